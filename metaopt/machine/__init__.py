@@ -1,0 +1,1 @@
+"""The register machine: instructions, listings, the simplifier and the compiler."""

@@ -1,0 +1,97 @@
+"""Instructions that pick a position in constant time. They give its cell, or 0 if there is none."""
+
+from metaopt.machine.instructions.table import Frame, Trait, instruction
+from metaopt.native.intrinsics import call_for_int, choose
+from metaopt.native.jit import inlined
+from metaopt.native.random import below
+from metaopt.search.moves import look
+from metaopt.search.state import Search
+
+_BY_BIT = Trait.PICKS | Trait.SEES_MOVES | Trait.PARTITION
+
+
+@inlined
+def _cell(position: int) -> float:
+    # The mask tells the compiler the range, so that it can drop the checks in `cell_of`.
+    return float((position + 1) & 0xFFFFFF)
+
+
+@instruction("PickAny", "o", "child.pick_any()", Trait.PICKS, steps=2)
+def pick_any(search: Search, frame: Frame) -> float:
+    """a = any position."""
+    return _cell(below(frame, search.size))
+
+
+@instruction("PickOne", "o", "child.pick_bit(1)", _BY_BIT, steps=2)
+def pick_one(search: Search, frame: Frame) -> float:
+    """a = a position whose bit is 1."""
+    member = search.member
+    return _cell(member.order[below(frame, member.ones)] if member.ones else -1)
+
+
+@instruction("PickZero", "o", "child.pick_bit(0)", _BY_BIT, steps=2)
+def pick_zero(search: Search, frame: Frame) -> float:
+    """a = a position whose bit is 0."""
+    member = search.member
+    zeros = search.size - member.ones
+    return _cell(member.order[member.ones + below(frame, zeros)] if zeros else -1)
+
+
+@instruction("PickSweep", "o", "child.pick_sweep()", Trait.PICKS | Trait.REMEMBERS)
+def pick_sweep(search: Search, frame: Frame) -> float:
+    """a = the position after the one that the run's last PickSweep gave, going round."""
+    position = search.sweep
+    search.sweep = choose(position + 1 < search.size, position + 1, 0)
+    return _cell(position)
+
+
+@instruction("PickTop", "ofr", "child.pick_top({b}, {c})", Trait.PICKS, steps=2)
+def pick_top(search: Search, frame: Frame, feature: float, percent: float) -> float:
+    """a = a position among the c percent highest in feature b; the lowest if c is negative."""
+    size = search.size
+    rank = below(frame, int(min(abs(percent), 100.0) * size / 100))
+    return _cell(
+        search.problem.ranked[int(feature) * size + (rank if percent >= 0 else size - 1 - rank)]
+    )
+
+
+@instruction(
+    "PickViolated",
+    "o",
+    "child.pick_violated()",
+    Trait.PICKS | Trait.SEES_MOVES,
+    steps=4,
+    needs="pick_violated",
+    sets="constraint",
+)
+def pick_violated(search: Search, frame: Frame) -> float:
+    """a = a position in a violated constraint: a hard one if there is any, or else a soft one."""
+    search.constraint_width = 0
+    if not look(search):
+        return 0.0
+    return _cell(call_for_int(search.pick_violated, search, search.problem, search.member))
+
+
+@instruction(
+    "PickNext",
+    "o",
+    "child.pick_next()",
+    Trait.PICKS,
+    steps=3,
+    needs="pick_next",
+    uses="constraint",
+    sets="constraint",
+)
+def pick_next(search: Search, frame: Frame) -> float:
+    """a = the next position, going round, in the constraint that PickViolated chose."""
+    if not search.constraint_width:
+        return 0.0
+    cursor = search.constraint_cursor + 1
+    search.constraint_cursor = choose(cursor < search.constraint_width, cursor, 0)
+    return _cell(call_for_int(search.pick_next, search, search.problem))
+
+
+@instruction("PickNear", "o", "child.pick_near()", Trait.PICKS, steps=6, needs="pick_near")
+def pick_near(search: Search, frame: Frame) -> float:
+    """a = a position that interacts with the last one flipped, by this child or an accepted one."""
+    return _cell(call_for_int(search.pick_near, search, search.problem, search.last_flip))

@@ -1,0 +1,131 @@
+"""Machine operations that Numba has no words for. They work inside kernels only."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic, overload
+
+from metaopt.native.blocks import Block
+
+AnyBlock = TypeVar("AnyBlock", bound=Block)
+AnyArray = TypeVar("AnyArray")
+_INT, _WIDE, _DOUBLE = ir.IntType(64), ir.IntType(128), ir.DoubleType()
+
+
+def _operation(
+    result: Any, typing: Callable[..., Any] | None = None
+) -> Callable[[Callable[..., Any]], Any]:
+    """Turn `emit(builder, *operands)` into an intrinsic. Numbers arrive as 64 bits wide."""
+
+    def widened(kind: Any) -> Any:
+        return types.int64 if isinstance(kind, types.Integer | types.Boolean) else kind
+
+    def decorate(emit: Callable[..., Any]) -> Any:
+        def define(typing_context: Any, *kinds: Any) -> Any:
+            operands = [widened(kind) for kind in kinds]
+
+            def generate(context: Any, builder: Any, signature: Any, packed: Any) -> Any:
+                values = cgutils.unpack_tuple(builder, packed[0])
+                casts = zip(values, signature.args[0], operands, strict=True)
+                value = emit(builder, *(context.cast(builder, *cast) for cast in casts))
+                return context.get_dummy_value() if result is types.void else value
+
+            returned = typing(*operands) if typing else result
+            return returned(types.StarArgTuple.from_types(kinds)), generate
+
+        define.__name__ = emit.__name__
+        return intrinsic(define)
+
+    return decorate
+
+
+def _call(builder: Any, result: Any, address: Any, arguments: tuple[Any, ...]) -> Any:
+    prototype = ir.FunctionType(result, [argument.type for argument in arguments])
+    return builder.call(builder.inttoptr(address, prototype.as_pointer()), arguments)
+
+
+@_operation(types.void)
+def call(builder: Any, address: Any, *arguments: Any) -> None:
+    """Call the kernel at `address`."""
+    _call(builder, ir.VoidType(), address, arguments)
+
+
+@_operation(types.int64)
+def call_for_int(builder: Any, address: Any, *arguments: Any) -> Any:
+    return _call(builder, _INT, address, arguments)
+
+
+@_operation(types.float64)
+def call_for_float(builder: Any, address: Any, *arguments: Any) -> Any:
+    return _call(builder, _DOUBLE, address, arguments)
+
+
+@_operation(None, typing=lambda example, _: example)
+def block_at(builder: Any, example: Any, address: Any) -> Any:
+    """The block at `address`, of the same class as `example`."""
+    return builder.inttoptr(address, example.type)
+
+
+@_operation(types.void)
+def copy_block(builder: Any, target: Any, source: Any, size: Any) -> None:
+    cgutils.raw_memcpy(builder, target, source, size, 1)
+
+
+@_operation(types.int64)
+def wrapping_add(builder: Any, left: Any, right: Any) -> Any:
+    return builder.add(left, right)
+
+
+def _wide_product(builder: Any, left: Any, right: Any) -> tuple[Any, Any]:
+    product = builder.mul(builder.zext(left, _WIDE), builder.zext(right, _WIDE))
+    return builder.trunc(builder.lshr(product, _WIDE(64)), _INT), builder.trunc(product, _INT)
+
+
+@_operation(types.int64)
+def high_product(builder: Any, left: Any, right: Any) -> Any:
+    """The upper half of the unsigned 128-bit product."""
+    return _wide_product(builder, left, right)[0]
+
+
+@_operation(types.int64)
+def folded_product(builder: Any, left: Any, right: Any) -> Any:
+    """The two halves of the unsigned 128-bit product, exclusive-ored."""
+    return builder.xor(*_wide_product(builder, left, right))
+
+
+@_operation(types.int64)
+def bits_of(builder: Any, real: Any) -> Any:
+    return builder.bitcast(real, _INT)
+
+
+@_operation(types.float64)
+def real_from(builder: Any, bits: Any) -> Any:
+    return builder.bitcast(bits, _DOUBLE)
+
+
+@_operation(None, typing=lambda _, chosen, other: chosen)
+def choose(builder: Any, condition: Any, chosen: Any, other: Any) -> Any:
+    """`chosen if condition else other` without a branch, for conditions no CPU can predict."""
+    choice = builder.select(builder.icmp_signed("!=", condition, _INT(0)), chosen, other)
+    choice.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return choice
+
+
+@_operation(None, typing=lambda pointer, _: pointer)
+def _advance(builder: Any, pointer: Any, count: Any) -> Any:
+    return builder.gep(pointer, [count], inbounds=True)
+
+
+def after(array: AnyArray, count: int) -> AnyArray:
+    """`array[count:]`, for a block's array in a kernel."""
+    raise NotImplementedError("works inside kernels only")
+
+
+@overload(after, jit_options={"_nrt": False, "forceinline": True})  # type: ignore[untyped-decorator]
+def _after(array, count):  # type: ignore[no-untyped-def]
+    if isinstance(array, types.CPointer):
+        return lambda array, count: _advance(array, count)
+    return lambda array, count: array[count:]

@@ -1,0 +1,112 @@
+"""Parameters, declared once for `--set`, the genome, Optuna and the docs."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import TYPE_CHECKING, Any
+
+from metaopt.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from numpy.random import Generator
+
+Values = Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """Its type is its default's. Numbers are searched on a log scale when their range allows."""
+
+    name: str
+    default: Any
+    help: str = ""
+    choices: tuple[str, ...] = ()
+    limits: tuple[float, float] = (-math.inf, math.inf)
+    search: tuple[float, float] | None = None
+    # It matters only when each of these parameters has one of the values given.
+    when: Mapping[str, Any] = field(default_factory=dict, compare=False)
+
+    def check(self, given: Any) -> Any:
+        """The value, which may come as text, in the parameter's own type."""
+        text = str(given).strip().lower()
+        if self.choices or isinstance(self.default, bool):
+            allowed = self.choices or ("true", "false")
+            if text not in allowed:
+                raise InputError(f"{self.name} must be one of {', '.join(allowed)}, not {given!r}")
+            return text if self.choices else text == "true"
+        whole, (low, high) = isinstance(self.default, int), self.limits
+        try:
+            value = float(given if isinstance(given, Real) and given is not True else text)
+        except (ValueError, OverflowError):
+            value = math.nan
+        if not (math.isfinite(value) and low <= value <= high) or (whole and value % 1):
+            kind = "a whole number" if whole else "a number"
+            bounds = f" from {low:,.12g} to {high:,.12g}" if high < math.inf else ""
+            raise InputError(f"{self.name} must be {kind}{bounds}, not {given!r}")
+        return int(value) if whole else value
+
+    @property
+    def is_searched(self) -> bool:
+        return bool(self.choices or self.search)
+
+    @property
+    def is_logarithmic(self) -> bool:
+        return self.search is not None and self.search[0] > 0
+
+    def is_active(self, values: Values) -> bool:
+        return all(values[name] in allowed for name, allowed in self.when.items())
+
+    def sample(self, rng: "Generator") -> Any:
+        if self.choices:
+            return self.choices[rng.integers(len(self.choices))]
+        return self._at(rng.random())
+
+    def perturb(self, value: Any, rng: "Generator") -> Any:
+        """Another value, most often a near one."""
+        if self.choices:
+            others = [choice for choice in self.choices if choice != value]
+            return others[rng.integers(len(others))]
+        low, high = self._ends()
+        here = math.log(max(value, 1e-300)) if self.is_logarithmic else value
+        step = rng.normal() * (0.04, 0.1, 0.25)[rng.integers(3)]
+        moved = self._at(min(max((here - low) / (high - low), 0), 1) + step)
+        if moved == value and isinstance(self.default, int) and self.search:
+            return int(min(max(value + math.copysign(1, step), self.search[0]), self.search[1]))
+        return moved
+
+    def _ends(self) -> tuple[float, float]:
+        low, high = self.search or self.limits
+        return (math.log(low), math.log(high)) if self.is_logarithmic else (low, high)
+
+    def _at(self, share: float) -> Any:
+        low, high = self._ends()
+        value = low + min(max(share, 0), 1) * (high - low)
+        value = math.exp(value) if self.is_logarithmic else value
+        return round(value) if isinstance(self.default, int) else float(f"{value:.3g}")
+
+
+Space = tuple[Parameter, ...]
+
+
+def defaults(space: Iterable[Parameter]) -> dict[str, Any]:
+    return {parameter.name: parameter.default for parameter in space}
+
+
+def checked(space: Iterable[Parameter], given: Values) -> dict[str, Any]:
+    by_name = {parameter.name: parameter for parameter in space}
+    for name in given:
+        if name not in by_name:
+            raise InputError(unknown("parameter", name, by_name))
+    return {name: by_name[name].check(value) for name, value in given.items()}
+
+
+def belonging(space: Iterable[Parameter], given: Values) -> dict[str, Any]:
+    """The given values that belong to `space`, checked."""
+    return {each.name: each.check(given[each.name]) for each in space if each.name in given}
+
+
+def active(space: Iterable[Parameter], values: Values) -> dict[str, Any]:
+    """The values without those that the others make irrelevant."""
+    idle = {parameter.name for parameter in space if not parameter.is_active(values)}
+    return {name: value for name, value in values.items() if name not in idle}

@@ -1,0 +1,1 @@
+"""Problem families, their generators and files, and classes of instances."""

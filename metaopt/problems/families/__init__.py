@@ -1,0 +1,1 @@
+"""One module for each problem family, or for families that share their kernels."""

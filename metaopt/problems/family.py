@@ -1,0 +1,134 @@
+"""What a problem family provides, and what its instances are."""
+
+import hashlib
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from importlib import import_module
+from pkgutil import iter_modules
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metaopt.native.blocks import Float64s
+from metaopt.parameters import Parameter, Space
+from metaopt.problems import families
+from metaopt.problems.tokens import MAX_SIZE, Document
+from metaopt.search.state import Problem
+
+
+@dataclass(slots=True, eq=False)
+class Instance:
+    name: str
+    problem: Problem
+    size: int
+    state_size: int
+    fingerprint: int  # equal for equal contents; it also keys the instance's random streams
+    magnitude: float  # scores are divided by this to be comparable between instances
+    maximise: bool = True
+    divisor: int = 1  # a total is this many times the objective
+    optimum: float | None = None
+    model: Any = None  # the family's NumPy description of it, if it has one
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """`kernels` maps these roles to functions; all but the first three are optional.
+
+    reset(search, problem, member): score `member` and fill its state from its bits.
+    flip(search, problem, member, position): update both after that bit has been toggled.
+    probe(search, problem, member, position): put the score after that flip in `search`.
+    pick_violated(search, problem, member) -> position, and set `search.constraint*`.
+    pick_next(search, problem) -> the position at `search.constraint_cursor`.
+    pick_near(search, problem, position) -> a position that interacts with it.
+    slack(search, problem, member) -> room in the tightest hard constraint.
+    damage(search, problem, member, position) -> cost of the constraints a flip would break.
+    repair(search, problem, member): make the child feasible and maximal.
+
+    A kernel adds the work that it does beyond a few operations to `search.steps`.
+    """
+
+    name: str
+    kernels: Mapping[str, Callable[..., Any]]
+    generate: Callable[..., Iterator[Instance]] | None = None  # (rng, **options), without end
+    options: Space = ()
+    read: Callable[[Document], Sequence[Instance]] | None = None
+    features: tuple[str, ...] = ()
+    model: type | None = None
+    partitioning: tuple[str, ...] = ()  # the kernels that use `Member.order`
+    budget_per_bit: int = 100
+    real: bool = False
+    black_box: bool = False
+    compiled: bool = True  # False when the objective is plain Python
+
+
+def all_families() -> dict[str, Family]:
+    """Every module in `families` lists its own in FAMILIES."""
+    modules = (f"{families.__name__}.{found.name}" for found in iter_modules(families.__path__))
+    return {each.name: each for module in modules for each in import_module(module).FAMILIES}
+
+
+def by_role(*kernels: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
+    return {kernel.__name__: kernel for kernel in kernels}
+
+
+def size_option(default: int) -> Parameter:
+    return Parameter("size", default, "bits in a solution", limits=(4, MAX_SIZE))
+
+
+def endless(draw: Callable[..., Instance]) -> Callable[..., Iterator[Instance]]:
+    def generate(rng: np.random.Generator, **options: Any) -> Iterator[Instance]:
+        while True:
+            yield draw(rng, **options)
+
+    return generate
+
+
+def fingerprint(*contents: ArrayLike) -> int:
+    digest = hashlib.blake2b(digest_size=8)
+    for part in contents:
+        digest.update(repr(np.shape(part)).encode() + np.ascontiguousarray(part).tobytes())
+    return int.from_bytes(digest.digest(), signed=True)
+
+
+def sorted_rows(table: Any) -> Any:
+    """So that a fingerprint does not depend on the order of a file's lines."""
+    return table[np.lexsort(table.T)]
+
+
+def ranks(values: ArrayLike) -> Float64s:
+    """Each value's rank, from -1 for the lowest to 1 for the highest; equal values share theirs."""
+    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
+    middles = 2 * np.cumsum(counts) - counts - len(inverse)
+    return np.asarray(middles[inverse] / max(len(inverse) - 1, 1))
+
+
+def make_instance(
+    block_class: type[Problem],
+    model: Any,
+    contents: Sequence[ArrayLike],
+    *,
+    maximise: bool = True,
+    divisor: int = 1,
+    **fields: Any,
+) -> Instance:
+    """An instance whose size, scale and features are its model's."""
+    features = np.array(list(model.features.values()), np.float32).reshape(-1, model.size)
+    problem = block_class(
+        size=model.size,
+        scale=model.scale,
+        features=features,
+        ranked=np.argsort(-features, axis=1, kind="stable"),
+        **fields,
+    )
+    return Instance(
+        name="",
+        problem=problem,
+        size=model.size,
+        state_size=problem.state_size,
+        fingerprint=fingerprint(*contents),
+        magnitude=model.scale * model.size / divisor,
+        maximise=maximise,
+        divisor=divisor,
+        model=model,
+    )

@@ -1,0 +1,1 @@
+"""Selection schemes, shared by the inner solvers and the outer loop."""

@@ -1,0 +1,87 @@
+"""Drawing one parent by a single fitness, which is maximised."""
+
+import numpy as np
+
+from metaopt.native.blocks import Block, Float64s, Int64s
+from metaopt.native.intrinsics import choose, high_product
+from metaopt.native.jit import inlined, run_kernel
+from metaopt.native.random import Stream, below, random_bits
+
+# With negative fitnesses the worst would get no share at all; it gets this part of the range.
+_WORST_SHARE = 0.01
+
+
+@inlined
+def tournament(stream: Stream, fitness: Float64s, count: int, size: int) -> int:
+    """The fittest of `size` drawn with replacement."""
+    winner = below(stream, count)
+    for _ in range(size - 1):
+        rival = below(stream, count)
+        winner = choose(fitness[rival] > fitness[winner], rival, winner)
+    return winner
+
+
+@inlined
+def _propose(stream: Stream, fitness: Float64s, count: int, zero: float, span: float) -> int:
+    """A member, or -1 with a chance that falls as its fitness rises."""
+    bits = random_bits(stream)
+    member = high_product(bits, count)
+    threshold = zero + span * ((bits & 0xFFFFFFFF) * 2.0**-32)
+    proposal: int = choose(threshold < fitness[member], member, -1)
+    return proposal
+
+
+@inlined
+def proportional(stream: Stream, fitness: Float64s, count: int, worst: float, best: float) -> int:
+    """A member in proportion to its fitness, measured from below the worst if any is negative.
+
+    This is stochastic acceptance (Lipowski and Lipowska), so it needs no running sums.
+    """
+    if not 0.0 < best - worst < np.inf:
+        return below(stream, count)
+    zero = 0.0 if worst >= 0.0 else worst - _WORST_SHARE * (best - worst)
+    while True:
+        # Two proposals a pass make the loop's branch predictable.
+        first = _propose(stream, fitness, count, zero, best - zero)
+        second = _propose(stream, fitness, count, zero, best - zero)
+        member: int = choose(first >= 0, first, second)
+        if member >= 0:
+            return member
+
+
+class _Draws(Block):
+    random: int
+    members: int
+    count: int
+    tournament_size: int  # 0 for proportional selection
+    worst: float
+    best: float
+    fitness: Float64s
+    parents: Int64s
+
+
+def _draw(draws: _Draws) -> None:
+    for index in range(draws.count):
+        if draws.tournament_size:
+            parent = tournament(draws, draws.fitness, draws.members, draws.tournament_size)
+        else:
+            parent = proportional(draws, draws.fitness, draws.members, draws.worst, draws.best)
+        draws.parents[index] = parent
+
+
+def select_parents(
+    rng: np.random.Generator, fitness: Float64s, count: int, tournament_size: int = 0
+) -> Int64s:
+    """Draw `count` parents by tournament, or in proportion to fitness when the size is 0."""
+    draws = _Draws(
+        random=rng.integers(1 << 63),
+        members=len(fitness),
+        count=count,
+        tournament_size=tournament_size,
+        worst=fitness.min(),
+        best=fitness.max(),
+        fitness=fitness,
+        parents=count,
+    )
+    run_kernel(_draw, draws)
+    return draws.parents

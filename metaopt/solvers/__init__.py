@@ -1,0 +1,1 @@
+"""Inner solvers: what an operator runs inside."""

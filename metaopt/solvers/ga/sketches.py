@@ -1,0 +1,85 @@
+"""The simple programs that training screens for its first population."""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import product
+
+from metaopt.machine.listing import parse_listing
+from metaopt.operator_file import Operator
+from metaopt.parameters import Parameter
+from metaopt.problems.family import Family
+
+_CONSTANTS = (
+    Parameter("draws", 4, search=(1, 48)),
+    Parameter("flips", 1, search=(1, 6)),
+    Parameter("share", 20.0, search=(1, 100)),
+    Parameter("blend", 0.5, search=(0.01, 10)),
+    Parameter("rounds", 8, search=(1, 64)),
+)
+
+
+def _operator(name: str, lines: list[str], *constants: Parameter) -> Operator:
+    words = " ".join(lines).split()
+    used = tuple(each for each in constants or _CONSTANTS if each.name in words)
+    program = parse_listing("\n".join(lines), name, [each.name for each in used])
+    return Operator(name, program, constants=used, tier="general" if constants else None)
+
+
+def _block(head: str, body: list[str]) -> list[str]:
+    return [f"{head} {len(body)}", *body]
+
+
+def _best_of(pick: str, score: list[str], count: str = "Rpt draws") -> list[str]:
+    """Sample positions, score each, and flip the best."""
+    return [*_block(count, [pick, *score, "Offer 0 1"]), "Commit"]
+
+
+def _scores(family: Family) -> Iterator[list[str]]:
+    for feature, reading, sign in product(family.features, ("Lean", "Feature"), (1, -1)):
+        yield [f"{reading} 1 0 {feature} {sign}"]
+    yield ["Gain 1 0"]
+    yield ["Idle 1 0"]
+    yield ["Age 1 0"]
+    yield ["Place 1 0"]
+    yield ["Place 1 0 -1"]
+    yield ["Gain 1 0", "Age 2 0 blend", "Add 1 1 2"]
+    yield ["Hint 1 0 blend", "Idle 2 0", "Add 1 1 2"]
+    if "damage" in family.kernels:
+        yield ["Damage 1 0 -1", "Age 2 0 blend", "Add 1 1 2"]
+
+
+def _programs(family: Family) -> Iterator[list[str]]:
+    picks = ["PickAny 0", "PickSweep 0"]
+    picks += [
+        f"{name} 0"
+        for name, role in (("PickViolated", "pick_violated"), ("PickNear", "pick_near"))
+        if role in family.kernels
+    ]
+    for pick in picks + [f"PickTop 0 {feature} share" for feature in family.features]:
+        yield _block("Rpt flips", [pick, "Flip 0"])
+    for score in _scores(family):
+        for pick in picks:
+            yield _block("Rpt flips", _best_of(pick, score))
+        drop = _best_of("PickOne 0", score)
+        yield _block("Rpt flips", drop + _best_of("PickZero 0", score))
+        if "slack" in family.kernels:
+            mend = _block("While rounds", _best_of("PickViolated 0", score))
+            yield _block("Rpt flips", _best_of("PickViolated 0", score)) + mend
+            yield _block("Rpt flips", ["PickViolated 0", "Flip 0"]) + mend
+
+
+@cache
+def all_sketches(family: Family) -> list[Operator]:
+    return [_operator(f"sketch {at}", lines) for at, lines in enumerate(_programs(family), 1)]
+
+
+def published_operators(size: int) -> list[Operator]:
+    """Exact 1/n and one-bit mutation for strings of `size` bits, in the paper's instructions."""
+    percent = Parameter("percent", 100 / size, search=(25 / size, min(800 / size, 100)))
+    uniform = [f"Rpt {size} 3", "Inc 3", "IfRand percent 1", "Ivt -3"]
+    # Register 1 becomes n times a draw from 0..1, by doubling and adding.
+    one_point = ["Rnd 0", "If 0 1 1", "Ivt 0"]
+    for digit in f"{size:b}":
+        one_point += ["Add 1 1 1", "Add 1 1 0"][: 1 + int(digit)]
+    one_point += ["Inc 1", "Ivt -1"]
+    return [_operator("uniform", uniform, percent), _operator("one-point", one_point, percent)]

@@ -1,0 +1,171 @@
+"""The GA as the outer loop sees it."""
+
+import math
+import time
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from metaopt.errors import located, unknown
+from metaopt.machine.compiler import compile_program
+from metaopt.machine.instructions import INSTRUCTIONS
+from metaopt.machine.instructions.table import Definition, Operand, Trait
+from metaopt.machine.program import Program
+from metaopt.machine.variation import Alphabet
+from metaopt.native.jit import address_of, run_kernel
+from metaopt.operator_file import Operator, catalogue_operators
+from metaopt.parameters import Space, Values
+from metaopt.problems.family import Family, Instance
+from metaopt.search.reals import decode_reals
+from metaopt.solvers.ga import settings, sketches
+from metaopt.solvers.ga.loops import kernel_for
+from metaopt.solvers.ga.state import Batch
+from metaopt.solvers.ga.workspace import Workspace
+from metaopt.solvers.interface import OUTCOME, Budget, Outcomes, Run, Trial
+
+
+@dataclass(frozen=True)
+class GeneticAlgorithm:
+    family: Family
+    size: int  # of a typical instance
+    published: bool = False  # only the paper's instructions and baselines
+
+    @property
+    def parameters(self) -> Space:
+        constrained = "slack" in self.family.kernels
+        return settings.PARAMETERS + ((settings.PENALTY,) if constrained else ())
+
+    @property
+    def known_good(self) -> Sequence[Values]:
+        return settings.KNOWN_GOOD
+
+    @property
+    def in_process(self) -> bool:
+        return self.family.compiled
+
+    def alphabet(self, *, expert: bool) -> Alphabet:
+        if self.published:
+            published = [each for each in INSTRUCTIONS.values() if Trait.PUBLISHED in each.traits]
+            return Alphabet(tuple(published), literal_range=self.size)
+        usable = [
+            each
+            for each in INSTRUCTIONS.values()
+            if self._supports(each) and (expert or Trait.EXPERT not in each.traits)
+        ]
+        return Alphabet(tuple(usable), self.family.features)
+
+    def _supports(self, definition: Definition) -> bool:
+        has_features = bool(self.family.features) or Operand.FEATURE not in definition.operands
+        return has_features and definition.needs in (None, *self.family.kernels)
+
+    def panel(self) -> list[Operator]:
+        if self.published:
+            return sketches.published_operators(self.size)
+        return [
+            operator
+            for operator in catalogue_operators()
+            if operator.tier == "general"
+            or (operator.tier == "expert" and self.family.name in operator.problems)
+        ]
+
+    def sketches(self) -> list[Operator]:
+        return [] if self.published else sketches.all_sketches(self.family)
+
+    def check(self, operator: Operator) -> None:
+        for line in operator.program:
+            if not self._supports(line.definition):
+                cause = f"{line.definition.name} does not work on {self.family.name} problems"
+                raise located(operator.source, line.number, cause)
+            for name in line.of_kind([Operand.FEATURE]):
+                if name not in self.family.features:
+                    cause = unknown(f"{self.family.name} feature", name, self.family.features)
+                    raise located(operator.source, line.number, cause)
+
+    def score(
+        self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
+    ) -> Outcomes:
+        outcomes = np.zeros(len(trials), OUTCOME)
+        for rows, batch, seconds in self._run(program, values, trials, budget, seed, False):
+            instances = [trials[row].instance for row in rows]
+            divisors = np.array([instance.divisor for instance in instances], float)
+            totals = self._totals(batch).astype(float)
+            for at in np.flatnonzero(batch.excesses):
+                totals[at] = instances[at].problem.fallback_total
+            magnitudes = divisors * [instance.magnitude for instance in instances]
+            signs = [1 if instance.maximise else -1 for instance in instances]
+            outcomes["value"][rows] = signs * totals / divisors
+            outcomes["quality"][rows] = (totals - batch.excesses) / magnitudes
+            outcomes["evaluations"][rows] = batch.children + batch.looks
+            outcomes["found"][rows] = batch.found_progress
+            outcomes["seconds"][rows] = seconds / len(rows)
+        return outcomes
+
+    def solve(
+        self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
+    ) -> list[Run]:
+        runs: list[Any] = [None] * len(trials)
+        for rows, batch, _ in self._run(program, values, trials, budget, seed, True):
+            digits = (batch.solutions + ord("0")).tobytes().decode()
+            # Under the work rule a look is paid for in steps, and is not an evaluation.
+            evaluations = batch.children + (0 if budget.cost == "work" else batch.looks)
+            columns = (self._totals(batch), batch.excesses, evaluations, batch.found_at)
+            results = zip(rows, *(column.tolist() for column in columns), strict=True)
+            for at, (row, total, excess, spent, found_at) in enumerate(results):
+                instance = trials[row].instance
+                best, solution = None, None
+                if not excess:
+                    best = _objective(instance, total)
+                    solution = digits[at * instance.size : (at + 1) * instance.size]
+                solved = _reaches_optimum(instance, best)
+                runs[row] = Run(instance.name, best, solution, spent, solved, found_at)
+        return runs
+
+    def greedy_value(self, instance: Instance) -> float | None:
+        if not hasattr(instance.model, "greedy"):
+            return None
+        total, excess = instance.model.score(instance.model.greedy())
+        return None if excess else _objective(instance, total.item())
+
+    def _totals(self, batch: Batch) -> Any:
+        return decode_reals(batch.totals) if self.family.real else batch.totals
+
+    def _run(
+        self,
+        program: Program,
+        values: Values,
+        trials: Sequence[Trial],
+        budget: Budget,
+        seed: int,
+        keep_solutions: bool,
+    ) -> Iterator[tuple[list[int], Batch, float]]:
+        """Runs on instances of the same shape share one call. Gives its CPU time too."""
+        code, kernel = compile_program(program, self.family.features), kernel_for(values["population"])
+        address_of(kernel)  # compiled now, so that it is not timed
+        shapes = defaultdict(list)
+        for row, (instance, _) in enumerate(trials):
+            shapes[instance.size, instance.state_size].append(row)
+        for rows in shapes.values():
+            alike = [trials[row] for row in rows]
+            space = Workspace(
+                self.family, program, code, values, alike, budget, seed, keep_solutions
+            )
+            began = time.thread_time()
+            run_kernel(kernel, space.batch, space.search)
+            yield rows, space.batch, time.thread_time() - began
+
+
+def _objective(instance: Instance, total: float) -> float:
+    value = total if instance.maximise else 0 - total
+    return value if instance.divisor == 1 else value / instance.divisor
+
+
+def _reaches_optimum(instance: Instance, best: float | None) -> bool:
+    optimum = instance.optimum
+    if best is None or optimum is None:
+        return False
+    if best >= optimum if instance.maximise else best <= optimum:
+        return True
+    return isinstance(best, float) and math.isclose(best, optimum, rel_tol=1e-9)

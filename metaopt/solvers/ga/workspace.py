@@ -1,0 +1,126 @@
+"""Setting up the blocks that the GA's kernels work in."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from metaopt.errors import InputError
+from metaopt.machine.compiler import CompiledProgram
+from metaopt.machine.instructions.table import Trait
+from metaopt.machine.program import Program, has_trait
+from metaopt.native.jit import address_of
+from metaopt.parameters import Values
+from metaopt.problems.family import Family
+from metaopt.search.moves import apply_flips
+from metaopt.search.state import STEPS_PER_EVALUATION, Member, Search
+from metaopt.solvers.ga.settings import PARAMETERS, PENALTY
+from metaopt.solvers.ga.state import NOISE_QUANTILES, Batch
+from metaopt.solvers.interface import Budget, Trial
+
+MAX_POPULATION_BYTES = 8 << 30
+FLIPS_PER_CELL = 4
+_UNLIMITED = 1 << 62
+_CACHE_LINE = 64
+_NOISE = -np.log((np.arange(NOISE_QUANTILES) + 0.5) / NOISE_QUANTILES).astype(np.float32)
+_RESULTS = ("totals", "excesses", "children", "looks", "found_at", "found_progress")
+
+
+class Workspace:
+    """Memory for runs on instances of one size. It owns everything that the blocks point to."""
+
+    def __init__(
+        self,
+        family: Family,
+        program: Program,
+        code: CompiledProgram,
+        parameters: Values,
+        trials: Sequence[Trial],
+        budget: Budget,
+        seed: int,
+        keep_solutions: bool,
+    ) -> None:
+        size, state_size = trials[0].instance.size, trials[0].instance.state_size
+        self._code, self._literals = code, np.array(code.literals)
+        self.search = _search(family, program, size, budget)
+        self.search.penalty = parameters.get("penalty", PENALTY.default)
+        # A population that the budget cannot fill never breeds, so the rest needs no memory.
+        population = min(parameters["population"], budget.amount + 1)
+        spares = population if parameters["model"] == "generational" else 1
+        lists = size if self.search.partitioned else 0
+        member = Member(bits=size, state=state_size, order=lists, place=lists)
+        slots = self._allocate(member, population + (spares if population > 1 else 0))
+        fields: dict[str, Any] = _settings(parameters) | dict.fromkeys(_RESULTS, len(trials))
+        self.batch = Batch(
+            **fields | {"population": population},
+            operator=code.address,
+            literals=self._literals.ctypes.data,
+            keeps_history=has_trait(program, Trait.HISTORY),
+            budget_in_steps=budget.cost == "work",
+            member_bytes=member.words.nbytes,
+            seed=seed,
+            runs=len(trials),
+            keeps_solutions=keep_solutions,
+            slots=slots,
+            fitness=len(slots),
+            ranking=2 * population,
+            best_bits=size,
+            trail=size,
+            noise=_NOISE,
+            problems=[trial.instance.problem.address for trial in trials],
+            fingerprints=[trial.instance.fingerprint for trial in trials],
+            repeats=[trial.repeat for trial in trials],
+            solutions=size * len(trials) * keep_solutions,
+        )
+
+    def _allocate(self, member: Member, count: int) -> Any:
+        stride = -(-member.words.nbytes // _CACHE_LINE) * _CACHE_LINE
+        if stride * count > MAX_POPULATION_BYTES:
+            limit = MAX_POPULATION_BYTES >> 30
+            raise InputError(f"this population would pass the limit of {limit} GiB; lower it")
+        self._members = np.zeros(stride * count + _CACHE_LINE, np.uint8)
+        start = -self._members.ctypes.data % _CACHE_LINE
+        rows = self._members[start : start + stride * count].reshape(count, stride)
+        rows[:, : member.words.nbytes] = member.words.view(np.uint8)
+        return rows.ctypes.data + stride * np.arange(count)
+
+
+def _settings(parameters: Values) -> dict[str, Any]:
+    return {
+        each.name: each.choices.index(parameters[each.name])
+        if each.choices
+        else parameters[each.name]
+        for each in PARAMETERS
+    }
+
+
+def _search(family: Family, program: Program, size: int, budget: Budget) -> Search:
+    needed = {line.definition.needs for line in program} | {"reset", "flip", "probe"}
+    kernels = {role: kernel for role, kernel in family.kernels.items() if role in needed}
+    by_work = budget.cost == "work"
+    steps = budget.amount * STEPS_PER_EVALUATION * (1 if by_work else budget.work_cap)
+    cells = np.ones(size + 1)
+    cells[0] = 0
+    return Search(
+        **{role: address_of(kernel) for role, kernel in kernels.items()},
+        apply_flips=address_of(apply_flips),
+        size=size,
+        black_box=family.black_box,
+        real=family.real,
+        partitioned=has_trait(program, Trait.PARTITION) or bool(needed & {*family.partitioning}),
+        tracks_violations="pick_violated" in needed,
+        flip_limit=FLIPS_PER_CELL * (size + 1),
+        evaluation_limit=_UNLIMITED if by_work else budget.amount,
+        step_limit=min(steps, _UNLIMITED),
+        power_law_exponent=math.nan,
+        flips=(FLIPS_PER_CELL + 1) * (size + 1),  # cells add theirs after the limit
+        cells=cells,
+        is_touched=size + 1,
+        touched=size + 1,
+        changed_at=size,
+        tried_at=size,
+        hints=size,
+        stamps=size,
+        power_law=size // 2 + 1,
+    )

@@ -1,0 +1,93 @@
+"""What the outer loop and validation know of a solver."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metaopt.machine.program import Program
+from metaopt.machine.variation import Alphabet
+from metaopt.operator_file import Operator
+from metaopt.parameters import Space, Values
+from metaopt.problems.family import Instance
+
+COSTS = ("work", "evaluations")
+
+
+@dataclass(frozen=True)
+class Budget:
+    amount: int
+    cost: str
+    work_cap: float = math.inf  # under `evaluations`, a run also ends at this many times the work
+
+
+class Trial(NamedTuple):
+    """One run to make. With the seed, these two decide its random stream."""
+
+    instance: Instance
+    repeat: int
+
+
+OUTCOME = np.dtype(
+    [
+        ("value", "f8"),  # the best found, in the problem's units; a bound if none was feasible
+        ("quality", "f8"),  # the same, maximised and comparable between instances
+        ("evaluations", "f8"),  # every score computed, those read inside children included
+        ("found", "f8"),  # the share of the budget that was spent when the best was found
+        ("seconds", "f8"),
+    ]
+)
+Outcomes = NDArray[np.void]
+
+
+@dataclass(slots=True)
+class Run:
+    """One run's result. `best` and `solution` are None if it found nothing feasible."""
+
+    instance: str
+    best: float | None
+    solution: str | None
+    evaluations: int
+    solved: bool
+    found_at: int  # evaluations made when the best was found
+
+
+class Solver(Protocol):
+    """A solver set up for one class of problems."""
+
+    @property
+    def parameters(self) -> Space: ...
+
+    @property
+    def known_good(self) -> Sequence[Values]:
+        """Settings for tuning to start from."""
+
+    @property
+    def in_process(self) -> bool:
+        """Whether runs release the interpreter lock, so that threads can share them."""
+
+    def alphabet(self, *, expert: bool) -> Alphabet:
+        """What evolved programs may be made of."""
+
+    def panel(self) -> list[Operator]:
+        """The hand-designed operators to beat."""
+
+    def sketches(self) -> list[Operator]:
+        """Simple programs to screen for the first population."""
+
+    def check(self, operator: Operator) -> None:
+        """Raise InputError if the operator cannot run on this class."""
+
+    def score(
+        self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
+    ) -> Outcomes: ...
+
+    def solve(
+        self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
+    ) -> list[Run]: ...
+
+    def greedy_value(self, instance: Instance) -> float | None:
+        """What a greedy construction reaches, where the family has one."""
