@@ -7,9 +7,13 @@ from collections.abc import Iterable
 class InputError(ValueError):
     """Something the user gave is wrong. The message names the file, the line and the cause."""
 
+    line = 0
+
 
 def located(source: object, line: int | None, cause: str) -> InputError:
-    return InputError(f"{source}, line {line}: {cause}" if line else f"{source}: {cause}")
+    error = InputError(f"{source}, line {line}: {cause}" if line else f"{source}: {cause}")
+    error.line = line or 0
+    return error
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:

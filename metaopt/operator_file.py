@@ -1,5 +1,6 @@
 """Operators as files: a listing whose `#:` comment lines are a TOML table of its settings."""
 
+import os
 import textwrap
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -88,7 +89,9 @@ def parse_operator(text: str, name: str, path: Path | None = None) -> Operator:
 def _field(key: str, value: Any) -> Any:
     if key not in _KEYS:
         raise InputError(unknown("setting", key, _KEYS))
-    if not isinstance(float(value) if (_KEYS[key], type(value)) == (float, int) else value, _KEYS[key]):
+    if not isinstance(
+        float(value) if (_KEYS[key], type(value)) == (float, int) else value, _KEYS[key]
+    ):
         raise InputError(f"{key} must be of type {_KEYS[key].__name__}")
     match key:
         case "format" if value > FORMAT:
@@ -144,7 +147,7 @@ def _inline(value: Any) -> str:
     return tomli_w.dumps({"x": value}).removeprefix("x = ").strip()
 
 
-def load_operator(given: "str | Path | Operator") -> Operator:
+def load_operator(given: str | os.PathLike[str] | Operator) -> Operator:
     """An operator from a catalogue name, a listing or a training folder."""
     if isinstance(given, Operator):
         return given

@@ -50,7 +50,10 @@ def _library(text: str, primitives: tuple[str, ...]) -> Any:
         parts = [primitive(name) for name in primitives]
         context = llvm.create_context()  # of its own, or every module's constants would pile up
         module = llvm.parse_assembly(text, context)
-        module.triple, module.data_layout = target_machine().triple, str(target_machine().target_data)
+        module.triple, module.data_layout = (
+            target_machine().triple,
+            str(target_machine().target_data),
+        )
         for part in parts:
             module.link_in(llvm.parse_bitcode(part, context))
         hide_all_but(module, ENTRY)

@@ -16,7 +16,9 @@ _REALS = (Operand.REAL, Operand.WEIGHT, Operand.PERCENT)
 _LARGEST_WHOLE = 2**31 - 1
 
 
-def parse_listing(text: str, source: object = "listing", constants: Collection[str] = ()) -> Program:
+def parse_listing(
+    text: str, source: object = "listing", constants: Collection[str] = ()
+) -> Program:
     """Read a listing. A name in `constants` may stand for a number."""
     lines = []
     for number, row in enumerate(text.split("\n"), 1):

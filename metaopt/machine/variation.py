@@ -107,7 +107,9 @@ def _change_instruction(rng: Generator, alphabet: Alphabet, program: Program) ->
     new = alphabet.line(rng, program[:at], one_of(rng, alike or alphabet.definitions))
     for index, kind in enumerate(new.definition.operands):
         if kind not in (Operand.FEATURE, Operand.REAL) and (kept := old.of_kind([kind])):
-            new = new.with_operand(index, kept[new.definition.operands[:index].count(kind) % len(kept)])
+            new = new.with_operand(
+                index, kept[new.definition.operands[:index].count(kind) % len(kept)]
+            )
     return _with_line(program, at, new)
 
 

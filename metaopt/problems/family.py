@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
@@ -53,6 +54,7 @@ class Family:
     generate: Callable[..., Iterator[Instance]] | None = None  # (rng, **options), without end
     options: Space = ()
     read: Callable[[Document], Sequence[Instance]] | None = None
+    suffixes: tuple[str, ...] = ()  # of files that can be nothing else
     features: tuple[str, ...] = ()
     model: type | None = None
     partitioning: tuple[str, ...] = ()  # the kernels that use `Member.order`
@@ -62,6 +64,7 @@ class Family:
     compiled: bool = True  # False when the objective is plain Python
 
 
+@cache
 def all_families() -> dict[str, Family]:
     """Every module in `families` lists its own in FAMILIES."""
     modules = (f"{families.__name__}.{found.name}" for found in iter_modules(families.__path__))

@@ -13,7 +13,7 @@ Bits = TypeVar("Bits", int, Int64s)
 
 @inlined
 def _reorder(bits: Bits) -> Bits:
-    """Negative doubles sort backwards as integers; this turns them round, and is its own inverse."""
+    """Negative doubles sort backwards as integers. This turns them round, or back again."""
     return bits ^ (bits >> 63 & (1 << 63) - 1)
 
 

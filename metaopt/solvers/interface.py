@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, Protocol
+from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,22 +13,23 @@ from metaopt.machine.variation import Alphabet
 from metaopt.operator_file import Operator
 from metaopt.parameters import Space, Values
 from metaopt.problems.family import Instance
+from metaopt.problems.splits import Trial
 
 COSTS = ("work", "evaluations")
 
 
 @dataclass(frozen=True)
 class Budget:
-    amount: int
+    amount: float
     cost: str
+    per_bit: bool = False  # each instance gets `amount` times its size
     work_cap: float = math.inf  # under `evaluations`, a run also ends at this many times the work
 
+    def for_size(self, size: int) -> int:
+        return max(round(self.amount * size if self.per_bit else self.amount), 1)
 
-class Trial(NamedTuple):
-    """One run to make. With the seed, these two decide its random stream."""
-
-    instance: Instance
-    repeat: int
+    def times(self, factor: float) -> "Budget":
+        return replace(self, amount=self.amount * factor)
 
 
 OUTCOME = np.dtype(
@@ -38,12 +39,13 @@ OUTCOME = np.dtype(
         ("evaluations", "f8"),  # every score computed, those read inside children included
         ("found", "f8"),  # the share of the budget that was spent when the best was found
         ("seconds", "f8"),
+        ("feasible", "?"),
     ]
 )
 Outcomes = NDArray[np.void]
 
 
-@dataclass(slots=True)
+@dataclass
 class Run:
     """One run's result. `best` and `solution` are None if it found nothing feasible."""
 

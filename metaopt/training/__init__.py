@@ -1,0 +1,1 @@
+"""The outer loop. It knows no solver or problem by name."""

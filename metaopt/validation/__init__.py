@@ -1,0 +1,1 @@
+"""Proving on unseen instances whether an operator beats the strongest baseline."""

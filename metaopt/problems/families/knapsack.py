@@ -153,7 +153,7 @@ def pick_violated(search: Search, problem: Items, member: Member) -> int:
 
 @inlined
 def _fits(problem: Items, member: Member, item: int) -> bool:
-    for row in range(problem.rows):  # noqa: SIM110 (Numba has no generators)
+    for row in range(problem.rows):
         if problem.weight[item * problem.rows + row] > member.state[row]:
             return False
     return True
@@ -300,6 +300,7 @@ FAMILIES = [
         "knapsack",
         generate=endless(draw),
         read=read,
+        suffixes=(".kp",),
         options=(
             size_option(100),
             Parameter("correlation", "weak", "of profit and weight", ("none", "weak", "strong")),
@@ -310,6 +311,10 @@ FAMILIES = [
         "multiknapsack",
         generate=endless(draw_multiple),
         read=read_multiple,
-        options=(size_option(100), Parameter("rows", 5, "constraints", limits=(1, 1000)), _TIGHTNESS),
+        options=(
+            size_option(100),
+            Parameter("rows", 5, "constraints", limits=(1, 1000)),
+            _TIGHTNESS,
+        ),
     ),
 ]

@@ -94,7 +94,8 @@ def is_record(batch: Batch, search: Search) -> bool:
 def keep_record(batch: Batch, search: Search) -> None:
     """Note the best string so far, replaying the trail of flips where it is whole."""
     batch.best_total, batch.best_excess = search.total, search.excess
-    batch.best_found_at, batch.best_progress = search.children + search.looks, search.progress
+    batch.best_found_at = search.children + (0 if batch.budget_in_steps else search.looks)
+    batch.best_progress = search.progress
     if not batch.keeps_solutions:
         return
     best = batch.best_bits

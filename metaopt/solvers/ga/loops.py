@@ -6,7 +6,7 @@ from collections.abc import Callable
 from metaopt.native.intrinsics import block_at
 from metaopt.native.jit import inlined, outlined
 from metaopt.native.random import below, keyed
-from metaopt.search.moves import undo_flips
+from metaopt.search.moves import settle, undo_flips
 from metaopt.search.state import NO_FALLBACK, Search
 from metaopt.solvers.ga.child import (
     SCALE_SAMPLES,
@@ -168,6 +168,21 @@ def run_population(batch: Batch, search: Search) -> None:
             else:
                 _replace_one_by_one(batch, search)
         _end_run(batch, search, run)
+
+
+def sample_children(batch: Batch, search: Search) -> None:
+    """Each run's solution is a first member followed by its child."""
+    size = search.size
+    for run in range(batch.runs):
+        begin_run(batch, search, run)
+        fill_population(batch, search)
+        for position in range(size):
+            batch.solutions[2 * run * size + position] = search.member.bits[position]
+        begin_child(batch, search, batch.fitness[0])
+        mutate(batch, search)
+        settle(search)
+        for position in range(size):
+            batch.solutions[(2 * run + 1) * size + position] = search.member.bits[position]
 
 
 def kernel_for(population: int) -> Callable[[Batch, Search], None]:

@@ -6,7 +6,7 @@ from itertools import product
 
 from metaopt.machine.listing import parse_listing
 from metaopt.operator_file import Operator
-from metaopt.parameters import Parameter
+from metaopt.parameters import Parameter, Space
 from metaopt.problems.family import Family
 
 _CONSTANTS = (
@@ -18,11 +18,11 @@ _CONSTANTS = (
 )
 
 
-def _operator(name: str, lines: list[str], *constants: Parameter) -> Operator:
+def _operator(name: str, lines: list[str], constants: Space, tier: str | None = None) -> Operator:
     words = " ".join(lines).split()
-    used = tuple(each for each in constants or _CONSTANTS if each.name in words)
+    used = tuple(each for each in constants if each.name in words)
     program = parse_listing("\n".join(lines), name, [each.name for each in used])
-    return Operator(name, program, constants=used, tier="general" if constants else None)
+    return Operator(name, program, constants=used, tier=tier)
 
 
 def _block(head: str, body: list[str]) -> list[str]:
@@ -70,7 +70,7 @@ def _programs(family: Family) -> Iterator[list[str]]:
 
 @cache
 def all_sketches(family: Family) -> list[Operator]:
-    return [_operator(f"sketch {at}", lines) for at, lines in enumerate(_programs(family), 1)]
+    return [_operator("sketch", lines, _CONSTANTS) for lines in _programs(family)]
 
 
 def published_operators(size: int) -> list[Operator]:
@@ -82,4 +82,7 @@ def published_operators(size: int) -> list[Operator]:
     for digit in f"{size:b}":
         one_point += ["Add 1 1 1", "Add 1 1 0"][: 1 + int(digit)]
     one_point += ["Inc 1", "Ivt -1"]
-    return [_operator("uniform", uniform, percent), _operator("one-point", one_point, percent)]
+    return [
+        _operator("uniform", uniform, (percent,), "general"),
+        _operator("one-point", one_point, (), "general"),
+    ]

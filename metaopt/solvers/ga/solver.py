@@ -3,7 +3,7 @@
 import math
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,16 +15,19 @@ from metaopt.machine.instructions import INSTRUCTIONS
 from metaopt.machine.instructions.table import Definition, Operand, Trait
 from metaopt.machine.program import Program
 from metaopt.machine.variation import Alphabet
+from metaopt.native.blocks import Int8s
 from metaopt.native.jit import address_of, run_kernel
 from metaopt.operator_file import Operator, catalogue_operators
-from metaopt.parameters import Space, Values
+from metaopt.parameters import Space, Values, defaults
 from metaopt.problems.family import Family, Instance
+from metaopt.problems.splits import Trial
 from metaopt.search.reals import decode_reals
+from metaopt.search.state import Search
 from metaopt.solvers.ga import settings, sketches
-from metaopt.solvers.ga.loops import kernel_for
+from metaopt.solvers.ga.loops import kernel_for, sample_children
 from metaopt.solvers.ga.state import Batch
 from metaopt.solvers.ga.workspace import Workspace
-from metaopt.solvers.interface import OUTCOME, Budget, Outcomes, Run, Trial
+from metaopt.solvers.interface import OUTCOME, Budget, Outcomes, Run
 
 
 @dataclass(frozen=True)
@@ -88,7 +91,7 @@ class GeneticAlgorithm:
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
     ) -> Outcomes:
         outcomes = np.zeros(len(trials), OUTCOME)
-        for rows, batch, seconds in self._run(program, values, trials, budget, seed, False):
+        for rows, batch, seconds in self._run(program, values, trials, budget, seed, 0):
             instances = [trials[row].instance for row in rows]
             divisors = np.array([instance.divisor for instance in instances], float)
             totals = self._totals(batch).astype(float)
@@ -100,6 +103,7 @@ class GeneticAlgorithm:
             outcomes["quality"][rows] = (totals - batch.excesses) / magnitudes
             outcomes["evaluations"][rows] = batch.children + batch.looks
             outcomes["found"][rows] = batch.found_progress
+            outcomes["feasible"][rows] = batch.excesses == 0
             outcomes["seconds"][rows] = seconds / len(rows)
         return outcomes
 
@@ -107,7 +111,7 @@ class GeneticAlgorithm:
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
     ) -> list[Run]:
         runs: list[Any] = [None] * len(trials)
-        for rows, batch, _ in self._run(program, values, trials, budget, seed, True):
+        for rows, batch, _ in self._run(program, values, trials, budget, seed, 1):
             digits = (batch.solutions + ord("0")).tobytes().decode()
             # Under the work rule a look is paid for in steps, and is not an evaluation.
             evaluations = batch.children + (0 if budget.cost == "work" else batch.looks)
@@ -122,6 +126,19 @@ class GeneticAlgorithm:
                 solved = _reaches_optimum(instance, best)
                 runs[row] = Run(instance.name, best, solution, spent, solved, found_at)
         return runs
+
+    def sample(
+        self, program: Program, values: Values, trials: Sequence[Trial], seed: int
+    ) -> tuple[Int8s, Int8s]:
+        """A random parent for each trial, and its child. The instances must have one size."""
+        values = defaults(self.parameters) | dict(values) | {"population": 1, "start": "random"}
+        pairs = np.empty((len(trials), 2, trials[0].instance.size), np.int8)
+        unlimited = Budget(1 << 50, "evaluations")
+        for rows, batch, _ in self._run(
+            program, values, trials, unlimited, seed, 2, sample_children
+        ):
+            pairs[rows] = batch.solutions.reshape(-1, *pairs.shape[1:])
+        return pairs[:, 0], pairs[:, 1]
 
     def greedy_value(self, instance: Instance) -> float | None:
         if not hasattr(instance.model, "greedy"):
@@ -139,19 +156,19 @@ class GeneticAlgorithm:
         trials: Sequence[Trial],
         budget: Budget,
         seed: int,
-        keep_solutions: bool,
+        strings_kept: int,
+        kernel: Callable[[Batch, Search], None] | None = None,
     ) -> Iterator[tuple[list[int], Batch, float]]:
         """Runs on instances of the same shape share one call. Gives its CPU time too."""
-        code, kernel = compile_program(program, self.family.features), kernel_for(values["population"])
+        code = compile_program(program, self.family.features)
+        kernel = kernel or kernel_for(values["population"])
         address_of(kernel)  # compiled now, so that it is not timed
         shapes = defaultdict(list)
         for row, (instance, _) in enumerate(trials):
             shapes[instance.size, instance.state_size].append(row)
         for rows in shapes.values():
             alike = [trials[row] for row in rows]
-            space = Workspace(
-                self.family, program, code, values, alike, budget, seed, keep_solutions
-            )
+            space = Workspace(self.family, program, code, values, alike, budget, seed, strings_kept)
             began = time.thread_time()
             run_kernel(kernel, space.batch, space.search)
             yield rows, space.batch, time.thread_time() - began

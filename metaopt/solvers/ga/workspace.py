@@ -13,11 +13,12 @@ from metaopt.machine.program import Program, has_trait
 from metaopt.native.jit import address_of
 from metaopt.parameters import Values
 from metaopt.problems.family import Family
+from metaopt.problems.splits import Trial
 from metaopt.search.moves import apply_flips
 from metaopt.search.state import STEPS_PER_EVALUATION, Member, Search
 from metaopt.solvers.ga.settings import PARAMETERS, PENALTY
 from metaopt.solvers.ga.state import NOISE_QUANTILES, Batch
-from metaopt.solvers.interface import Budget, Trial
+from metaopt.solvers.interface import Budget
 
 MAX_POPULATION_BYTES = 8 << 30
 FLIPS_PER_CELL = 4
@@ -39,14 +40,14 @@ class Workspace:
         trials: Sequence[Trial],
         budget: Budget,
         seed: int,
-        keep_solutions: bool,
+        strings_kept: int,
     ) -> None:
         size, state_size = trials[0].instance.size, trials[0].instance.state_size
         self._code, self._literals = code, np.array(code.literals)
         self.search = _search(family, program, size, budget)
         self.search.penalty = parameters.get("penalty", PENALTY.default)
         # A population that the budget cannot fill never breeds, so the rest needs no memory.
-        population = min(parameters["population"], budget.amount + 1)
+        population = min(parameters["population"], budget.for_size(size) + 1)
         spares = population if parameters["model"] == "generational" else 1
         lists = size if self.search.partitioned else 0
         member = Member(bits=size, state=state_size, order=lists, place=lists)
@@ -61,7 +62,7 @@ class Workspace:
             member_bytes=member.words.nbytes,
             seed=seed,
             runs=len(trials),
-            keeps_solutions=keep_solutions,
+            keeps_solutions=strings_kept > 0,
             slots=slots,
             fitness=len(slots),
             ranking=2 * population,
@@ -71,7 +72,7 @@ class Workspace:
             problems=[trial.instance.problem.address for trial in trials],
             fingerprints=[trial.instance.fingerprint for trial in trials],
             repeats=[trial.repeat for trial in trials],
-            solutions=size * len(trials) * keep_solutions,
+            solutions=size * len(trials) * strings_kept,
         )
 
     def _allocate(self, member: Member, count: int) -> Any:
@@ -99,7 +100,8 @@ def _search(family: Family, program: Program, size: int, budget: Budget) -> Sear
     needed = {line.definition.needs for line in program} | {"reset", "flip", "probe"}
     kernels = {role: kernel for role, kernel in family.kernels.items() if role in needed}
     by_work = budget.cost == "work"
-    steps = budget.amount * STEPS_PER_EVALUATION * (1 if by_work else budget.work_cap)
+    amount = budget.for_size(size)
+    steps = amount * STEPS_PER_EVALUATION * (1 if by_work else budget.work_cap)
     cells = np.ones(size + 1)
     cells[0] = 0
     return Search(
@@ -111,7 +113,7 @@ def _search(family: Family, program: Program, size: int, budget: Budget) -> Sear
         partitioned=has_trait(program, Trait.PARTITION) or bool(needed & {*family.partitioning}),
         tracks_violations="pick_violated" in needed,
         flip_limit=FLIPS_PER_CELL * (size + 1),
-        evaluation_limit=_UNLIMITED if by_work else budget.amount,
+        evaluation_limit=_UNLIMITED if by_work else amount,
         step_limit=min(steps, _UNLIMITED),
         power_law_exponent=math.nan,
         flips=(FLIPS_PER_CELL + 1) * (size + 1),  # cells add theirs after the limit

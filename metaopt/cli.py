@@ -1,0 +1,104 @@
+"""The command line: a thin layer over the Python API."""
+
+import argparse
+import json
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import metaopt
+from metaopt.errors import InputError
+
+_CLASS_HELP = "a catalogue name, a TOML file, instance files or a folder of them, or file.py:name"
+_OPERATOR_HELP = "a catalogue name, a listing (.rm) or a training folder"
+
+
+def _setting(text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"write name=value, not {text!r}")
+    return name.strip().lower().replace("-", "_"), value
+
+
+def _add_job_options(parser: argparse.ArgumentParser) -> None:
+    option = parser.add_argument
+    option("--problem", help="what the files hold, such as knapsack")
+    option("--optima", metavar="CSV", help="a table of known optima")
+    option("--solver", help="the inner solver (ga)")
+    option("--budget", metavar="N", help="for each inner run (default: in proportion to its size)")
+    option("--cost", metavar="work|evaluations", help="what the budget counts")
+    option("--preset", metavar="published", help="use the source paper's settings")
+    option("--set", dest="settings", action="append", type=_setting, metavar="NAME=VALUE")
+    option("--seed", metavar="N", help="default: 0")
+    option("--jobs", metavar="N", help="default: all cores")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="metaopt", description=metaopt.__doc__)
+    verbs = parser.add_subparsers(required=True, metavar="COMMAND")
+
+    def verb(name: str, summary: str, function: str, show: str) -> argparse.ArgumentParser:
+        command = verbs.add_parser(name, help=summary, description=summary)
+        command.add_argument("--json", action="store_true", help="print one JSON object")
+        command.set_defaults(function=function, show=show)
+        return command
+
+    train = verb("train", "design an operator and test it", "train", "show_training")
+    validate = verb("validate", "test an operator against baselines", "validate", "show_validation")
+    solve = verb("solve", "apply an operator to instances", "solve", "show_solutions")
+    explain = verb("explain", "show what an operator does", "explain", "show_explanation")
+    verb("list", "list the classes and operators", "contents", "show_contents")
+
+    for command in (validate, explain):
+        command.add_argument("operator", metavar="OPERATOR", help=_OPERATOR_HELP)
+    for command in (train, validate, solve):
+        command.add_argument("problem_class", metavar="CLASS", nargs="+", help=_CLASS_HELP)
+    explain.add_argument("problem_class", metavar="CLASS", nargs="*", help="to measure it on")
+    for command in (train, validate):
+        command.add_argument("--test", metavar="PATH", help="a separate test set")
+    train.add_argument("--out", metavar="DIR", help="a new folder (default: runs/CLASS-N)")
+    length = train.add_mutually_exclusive_group()
+    length.add_argument("--generations", metavar="N")
+    length.add_argument("--time", metavar="90s", help="stop evolving after this long")
+    validate.add_argument("--against", metavar="OPERATOR,...", default=(), help="not the panel")
+    solve.add_argument("--operator", help=_OPERATOR_HELP)
+    solve.add_argument("--runs", metavar="N", help="in all (default: one for each instance)")
+    explain.add_argument("--bits", metavar="N", help="the length of the parents")
+    for command in (train, validate, solve, explain):
+        _add_job_options(command)
+    return parser
+
+
+def _run(arguments: dict[str, Any]) -> str:
+    function, show, as_json = (arguments.pop(key) for key in ("function", "show", "json"))
+    if "problem_class" in arguments:
+        given = arguments["problem_class"]
+        arguments["problem_class"] = given[0] if len(given) == 1 else given or None
+        arguments |= {"settings": dict(arguments["settings"] or ()), "progress": True}
+    result = getattr(metaopt, function)(**arguments)
+    if as_json:
+        return json.dumps(result.to_json())
+    from metaopt.reporting import terminal
+
+    return str(getattr(terminal, show)(result))
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = vars(_parser().parse_args(argv))
+    # Idle BLAS threads spin, and would take the cores from the runs.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("metaopt").setLevel(logging.INFO)
+    try:
+        print(_run(arguments), flush=True)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except (InputError, OSError) as error:
+        print(f"metaopt: {error}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        print("metaopt: interrupted", file=sys.stderr)
+        return 130
+    return 0

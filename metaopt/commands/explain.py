@@ -1,0 +1,1 @@
+"""`explain`: what an operator does."""

@@ -1,0 +1,143 @@
+"""Dividing a class into training, validation and test instances that share no content."""
+
+import zlib
+from collections.abc import Collection, Iterator, Sequence
+from itertools import count, islice
+from typing import NamedTuple
+
+import numpy as np
+
+from metaopt.errors import InputError
+from metaopt.problems.classes import ProblemClass
+from metaopt.problems.family import Instance
+
+_TEST_SHARE = 0.3
+_VALIDATION_SHARE = 0.3  # of what the test set leaves
+_WANTED_TESTS = 10  # enough for a verdict against a whole panel
+_MAX_REDRAWS = 1000
+
+
+class Trial(NamedTuple):
+    """One run to make. With the seed, these two decide its random stream."""
+
+    instance: Instance
+    repeat: int
+
+
+def stream(seed: int, purpose: str) -> np.random.Generator:
+    return np.random.default_rng([seed, zlib.crc32(purpose.encode())])
+
+
+class Pool:
+    """A supply of trials, none of which comes twice. `instances` is empty for a generator."""
+
+    def __init__(self, trials: Iterator[Trial], instances: Sequence[Instance] = ()) -> None:
+        self._trials, self.instances = trials, instances
+        self.fingerprints = {instance.fingerprint for instance in instances}
+
+    def __iter__(self) -> Iterator[Trial]:
+        return self._trials
+
+    def take(self, number: int) -> list[Trial]:
+        trials = list(islice(self._trials, number))
+        self.fingerprints.update(trial.instance.fingerprint for trial in trials)
+        return trials
+
+    def covering(self, number: int) -> int:
+        """At least `number`, and the same number of trials for every instance."""
+        size = len(self.instances) or 1
+        return -(-number // size) * size
+
+
+def finite_pool(instances: Sequence[Instance]) -> Pool:
+    return Pool((Trial(each, repeat) for repeat in count() for each in instances), instances)
+
+
+def generated_pool(
+    problems: ProblemClass, seed: int, role: str, avoid: Sequence[Collection[int]] = ()
+) -> Pool:
+    """Fresh instances, except those whose fingerprints are in `avoid` when they are drawn."""
+
+    def trials() -> Iterator[Trial]:
+        redraws, prefix = 0, f"{problems.name}-{role}-"
+        for number, instance in enumerate(problems.generate(stream(seed, role))):
+            if avoid and any(instance.fingerprint in others for others in avoid):
+                redraws += 1
+                if redraws > _MAX_REDRAWS:
+                    cause = "keeps drawing the same instances, so none can be held out"
+                    raise InputError(f"the generator of {problems.name} {cause}")
+                continue
+            redraws, instance.name = 0, f"{prefix}{number}"
+            yield Trial(instance, number)
+
+    return Pool(trials())
+
+
+class Split(NamedTuple):
+    training: Pool
+    validation: Pool
+    test: Sequence[Instance]  # one of each content
+
+
+def _shuffled(instances: Sequence[Instance], seed: int) -> list[Instance]:
+    """One of each content, in an order that does not depend on the files' names."""
+    ordered = sorted(distinct(instances), key=lambda instance: instance.fingerprint)
+    return [ordered[at] for at in stream(seed, "split").permutation(len(ordered))]
+
+
+def distinct(instances: Sequence[Instance], but: Collection[int] = ()) -> list[Instance]:
+    """The first instance of each content."""
+    firsts: dict[int, Instance] = {}
+    for instance in instances:
+        firsts.setdefault(instance.fingerprint, instance)
+    return [instance for key, instance in firsts.items() if key not in but]
+
+
+def _generated_tests(
+    problems: ProblemClass, seed: int, number: int, seen: Collection[int]
+) -> list[Instance]:
+    trials = generated_pool(problems, seed, "test", [seen]).take(number)
+    return distinct([trial.instance for trial in trials])
+
+
+def split_for_training(problems: ProblemClass, seed: int, tests: int) -> Split:
+    """A generator supplies `tests` test instances."""
+    test = distinct(problems.test)
+    if not problems.instances:
+        test = test or _generated_tests(problems, seed, tests, ())
+        held_out = {instance.fingerprint for instance in test}
+        training = generated_pool(problems, seed, "training", [held_out])
+        return Split(training, generated_pool(problems, seed, "validation", [held_out]), test)
+    held_out = {instance.fingerprint for instance in test}
+    rest = distinct(_shuffled(problems.instances, seed), but=held_out)
+    if len(rest) < (2 if test else 3):
+        needed = "2 different instances besides the test set" if test else "3 different instances"
+        raise InputError(f"training needs at least {needed}, and {problems.name} has {len(rest)}")
+    if not test:
+        tests = max(round(_TEST_SHARE * len(rest)), min(_WANTED_TESTS, len(rest) // 2))
+        test, rest = rest[:tests], rest[tests:]
+    cut = max(round(_VALIDATION_SHARE * len(rest)), 1)
+    return Split(finite_pool(rest[cut:]), finite_pool(rest[:cut]), test)
+
+
+def split_for_validation(
+    problems: ProblemClass, seed: int, tests: int, seen: Collection[int], *, tuning: bool
+) -> tuple[Pool, list[Instance]]:
+    """Instances to tune baselines on, and test instances that are neither those nor `seen`."""
+    test = distinct(problems.test, but=seen)
+    if not problems.instances:
+        test = test if problems.test else _generated_tests(problems, seed, tests, seen)
+        held_out = {instance.fingerprint for instance in test}
+        return generated_pool(problems, seed, "training", [held_out]), test
+    everything = _shuffled(problems.instances, seed)
+    if not problems.test:
+        test = distinct(everything, but=seen)
+        if tuning and len(everything) - len(test) < _TEST_SHARE * len(everything):
+            test = test[: len(everything) - max(round(_TEST_SHARE * len(everything)), 1)]
+    rest = distinct(everything, but={instance.fingerprint for instance in test})
+    if not test or (tuning and not rest):
+        raise InputError(
+            f"too few test instances for any verdict: {problems.name} needs some that the operator "
+            "was not trained on, and others to tune the baselines on"
+        )
+    return finite_pool(rest), test

@@ -1,0 +1,70 @@
+"""Results as text."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from tabulate import tabulate
+
+if TYPE_CHECKING:  # so that `list` does not wait for Numba
+    from metaopt.commands.contents import Contents
+    from metaopt.commands.solve import Solutions
+    from metaopt.commands.train import Training
+    from metaopt.validation.results import Validation
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    return tabulate(list(rows), header, disable_numparse=True)
+
+
+def _figure(value: float | None, style: str = ".7g") -> str:
+    return "" if value is None else format(value, style)
+
+
+def show_contents(contents: "Contents") -> str:
+    classes = _table(["class", ""], contents.classes.items())
+    return f"{classes}\n\n{_table(['operator', ''], contents.operators.items())}"
+
+
+def show_solutions(solutions: "Solutions") -> str:
+    rows = (
+        (run.instance, "none feasible" if run.best is None else run.best, run.evaluations)
+        for run in solutions.runs
+    )
+    # Solutions can be far wider than a table.
+    lines = ["instance\tbest\tevaluations\tsolution"]
+    for row, run in zip(rows, solutions.runs, strict=True):
+        lines.append("\t".join([*map(str, row), run.solution or ""]))
+    summary = f"Mean best {_figure(solutions.mean_best) or 'unknown'} over {len(lines) - 1:,} runs"
+    summary += f" of {solutions.operator}"
+    if solutions.successes:
+        summary += f"; {solutions.successes:,} reached the optimum (effort {solutions.effort:,})"
+    return "\n".join([*lines, f"{summary}."])
+
+
+def show_validation(validation: "Validation") -> str:
+    entries = validation.entries
+    columns = {
+        "operator": [entry.name for entry in entries],
+        "kind": [entry.tier or "" for entry in entries],
+        f"mean ({'max' if validation.maximised else 'min'})": [
+            _figure(entry.mean) for entry in entries
+        ],
+        "gap %": [_figure(entry.gap, ".3f") for entry in entries],
+        "infeasible runs": [str(entry.infeasible_runs or "") for entry in entries],
+        "p": [_figure(entry.p_value, ".2g") for entry in entries],
+    }
+    shown = {title: cells for title, cells in columns.items() if any(cells)}
+    lines = [
+        _table(list(shown), zip(*shown.values(), strict=True)),
+        "",
+        f"Budget {validation.budget:,} ({validation.cost}), {validation.runs_per_instance} runs on "
+        "each test instance.",
+    ]
+    if validation.left_out:
+        lines.append(f"Left out {validation.left_out} instances that were used in training.")
+    return "\n".join([*lines, validation.summary])
+
+
+def show_training(training: "Training") -> str:
+    saved = f"Saved as {training.operator}. To repeat: {training.command}"
+    return f"{training.listing}\n{saved}\n\n{show_validation(training)}"

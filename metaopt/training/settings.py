@@ -1,0 +1,12 @@
+"""The outer loop's parameters."""
+
+from metaopt.parameters import Parameter
+
+EFFORT = Parameter("effort", 1.0, "scales the runs behind every decision", limits=(0.001, 1000))
+PARAMETERS = (
+    Parameter("search", "linear-gp", "the outer search", ("linear-gp", "hill-climber")),
+    Parameter("expert_start", True, "start from the expert operators too, and use `Repair`"),
+    Parameter("offspring", 60, "new candidates in each generation", limits=(1, 10_000)),
+    EFFORT,
+)
+PUBLISHED = {"search": "hill-climber"}

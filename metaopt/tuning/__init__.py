@@ -1,0 +1,1 @@
+"""Racing candidates and tuning their parameters, for training and validation alike."""

@@ -1,0 +1,84 @@
+"""Races: candidates run on the same fresh trials, and the worst leave after each stage."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from metaopt.evaluation import Candidate, Evaluator
+from metaopt.parameters import Space, Values
+from metaopt.problems.splits import Pool
+from metaopt.solvers.interface import OUTCOME, Budget, Outcomes
+
+_SURVIVING_SHARE = 1 / 3
+_FEWEST_RUNS = 2
+
+
+class Standing(NamedTuple):
+    candidate: Candidate
+    outcomes: Outcomes  # on the stages that it ran
+
+    @property
+    def merit(self) -> tuple[float, float]:
+        """Mean quality; among equals, finding it sooner."""
+        quality, found = self.outcomes["quality"], self.outcomes["found"]
+        return round(float(quality.mean()), 12), -float(found.mean())
+
+
+@dataclass(frozen=True)
+class Arena:
+    evaluator: Evaluator
+    pool: Pool
+    budget: Budget
+    pinned: Values  # parameters that the user fixed
+    rng: np.random.Generator
+    seed: int
+    effort: float  # the runs that a candidate can be afforded in a first stage
+
+    @property
+    def space(self) -> Space:
+        return self.evaluator.solver.parameters
+
+    @property
+    def runs(self) -> int:
+        return max(round(self.effort), _FEWEST_RUNS)
+
+    def afford(self, candidates: int) -> int:
+        """Where runs are too dear to make fewer of each, there are fewer candidates."""
+        return math.ceil(candidates * min(max(self.effort / _FEWEST_RUNS, 0.25), 1))
+
+    def with_effort(self, factor: float) -> "Arena":
+        return replace(self, effort=self.effort * factor)
+
+    def score(self, candidates: Sequence[Candidate], runs: int) -> Outcomes:
+        return self.evaluator.score(candidates, self.pool.take(runs), self.budget, self.seed)
+
+    def unique(self, candidates: Sequence[Candidate]) -> list[Candidate]:
+        firsts: dict[object, Candidate] = {}
+        for candidate in candidates:
+            firsts.setdefault(candidate.key(self.space), candidate)
+        return list(firsts.values())
+
+    def race(self, candidates: Sequence[Candidate], finalists: int = 2) -> list[Standing]:
+        return self.race_groups([candidates], finalists)[0]
+
+    def race_groups(
+        self, groups: Sequence[Sequence[Candidate]], finalists: int = 2
+    ) -> list[list[Standing]]:
+        """Each group's standings, best first. Its last stage has at most `finalists` in it."""
+        nothing = np.zeros(0, OUTCOME)
+        running = [[Standing(each, nothing) for each in self.unique(group)] for group in groups]
+        results: list[list[Standing]] = [[] for _ in groups]
+        runs = self.runs
+        while entrants := [standing.candidate for group in running for standing in group]:
+            rows = iter(self.score(entrants, runs))
+            for at, group in enumerate(running):
+                scored = [Standing(one, np.concatenate([past, next(rows)])) for one, past in group]
+                scored.sort(key=lambda standing: standing.merit, reverse=True)
+                going_on = max(math.ceil(len(scored) * _SURVIVING_SHARE), finalists)
+                going_on = going_on if len(scored) > finalists else 0
+                running[at], results[at] = scored[:going_on], scored[going_on:] + results[at]
+            runs *= 2
+        return results

@@ -1,0 +1,77 @@
+"""Tuning the parameters and constants of fixed programs, by iterated racing."""
+
+from collections.abc import Sequence
+
+from metaopt.evaluation import Candidate
+from metaopt.machine.variation import one_of
+from metaopt.operator_file import Operator
+from metaopt.parameters import Parameter, Values, defaults
+from metaopt.tuning.arena import Arena
+
+_NEIGHBOURS = 12
+_RANDOM_STARTS = 8
+
+
+def as_given(arena: Arena, operator: Operator) -> Candidate:
+    values = defaults(arena.space + operator.constants) | dict(operator.parameters)
+    return Candidate(operator, values | dict(arena.pinned))
+
+
+def _free(arena: Arena, candidate: Candidate) -> list[Parameter]:
+    space = arena.space + candidate.operator.constants
+    return [each for each in space if each.is_searched and each.name not in arena.pinned]
+
+
+def adopt(arena: Arena, candidate: Candidate, values: Values) -> Candidate:
+    """The candidate with the solver's parameters that `values` has."""
+    shared = {each.name: values[each.name] for each in arena.space if each.name in values}
+    return candidate.with_values(shared | dict(arena.pinned))
+
+
+def perturb(arena: Arena, candidate: Candidate) -> Candidate:
+    """Change a few parameters that matter, numbers more often than choices."""
+    for _ in range(arena.rng.geometric(0.5)):
+        free = [each for each in _free(arena, candidate) if each.is_active(candidate.values)]
+        if free:
+            chosen = one_of(arena.rng, free + 2 * [each for each in free if not each.choices])
+            value = chosen.perturb(candidate.values[chosen.name], arena.rng)
+            candidate = candidate.with_values({chosen.name: value})
+    return candidate
+
+
+def known_starts(arena: Arena, operator: Operator) -> list[Candidate]:
+    given = as_given(arena, operator)
+    return [given, *(adopt(arena, given, good) for good in arena.evaluator.solver.known_good)]
+
+
+def first_tuning(arena: Arena, operators: Sequence[Operator]) -> list[Candidate]:
+    """The best of the known good and some random settings, for each operator."""
+    groups = [known_starts(arena, operator) for operator in operators]
+    for group in groups:
+        for _ in range(arena.afford(_RANDOM_STARTS)):
+            drawn = {each.name: each.sample(arena.rng) for each in _free(arena, group[0])}
+            group.append(group[0].with_values(drawn))
+    return [standings[0].candidate for standings in arena.race_groups(groups)]
+
+
+def refine(
+    arena: Arena, candidates: Sequence[Candidate], rounds: int, hints: Sequence[Values] = ()
+) -> list[Candidate]:
+    """Race each against its neighbours, and at first against the hinted parameters too."""
+    for _ in range(rounds):
+        groups = [
+            [
+                candidate,
+                *(adopt(arena, candidate, hint) for hint in hints),
+                *(perturb(arena, candidate) for _ in range(arena.afford(_NEIGHBOURS))),
+            ]
+            for candidate in candidates
+        ]
+        candidates, hints = [standings[0].candidate for standings in arena.race_groups(groups)], ()
+    return list(candidates)
+
+
+def ranked(arena: Arena, candidates: Sequence[Candidate], count: int) -> list[Candidate]:
+    """The best few, best first."""
+    standings = arena.with_effort(4).race(candidates, count)
+    return [standing.candidate for standing in standings[:count]]

@@ -1,0 +1,168 @@
+"""Testing an operator against baselines on held-out instances."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from functools import partial
+
+import numpy as np
+
+from metaopt.evaluation import Candidate
+from metaopt.native.blocks import Float64s
+from metaopt.parameters import active
+from metaopt.problems.family import Instance
+from metaopt.problems.splits import Trial, stream
+from metaopt.solvers.interface import Outcomes
+from metaopt.tuning.arena import Arena
+from metaopt.validation import statistics
+from metaopt.validation.results import (
+    BETTER,
+    NO_DIFFERENCE,
+    WORSE,
+    Comparison,
+    Entry,
+    Speedup,
+    Validation,
+)
+from metaopt.validation.speedup import Ladder, least, point_of
+from metaopt.validation.wording import summarise
+
+_RUNS_PER_EFFORT = 100  # test runs of each operator, for each run of a race's first stage
+_FEWEST_REPEATS = 3
+
+
+class Proof:
+    """`reserves` are baselines that lost on the training instances, but may win at other budgets.
+
+    The arena holds training instances only, and is used to retune baselines.
+    """
+
+    def __init__(
+        self,
+        arena: Arena,
+        instances: Sequence[Instance],
+        candidate: Candidate,
+        baselines: Sequence[Candidate],
+        reserves: Sequence[Candidate] = (),
+    ) -> None:
+        self._arena, self._instances, self._reserves = arena, instances, reserves
+        self._candidate, self._baselines = candidate, list(baselines)
+        wanted = round(_RUNS_PER_EFFORT * arena.effort / len(instances))
+        self._repeats = max(wanted, _FEWEST_REPEATS)
+        self._streams = stream(arena.seed, "test runs")
+        self._speedups: dict[str | None, Speedup] = {}
+        contestants = list(dict.fromkeys([candidate, *baselines]))
+        self._outcomes = dict(zip(contestants, self._run(contestants, 1), strict=True))
+        tests = [statistics.signed_rank_test(self._lead(each, "quality")) for each in baselines]
+        corrected = statistics.holm([test.p_value for test in tests])
+        self._tests = {
+            baseline: test._replace(p_value=p_value)
+            for baseline, test, p_value in zip(baselines, tests, corrected, strict=True)
+        }
+
+    def _run(self, candidates: Sequence[Candidate], factor: float) -> Outcomes:
+        """Candidates by instances by repeats. Each candidate has streams of its own."""
+        repeats = max(round(self._repeats / max(factor, 1) ** 0.5), 1)
+        trials = [Trial(each, repeat) for each in self._instances for repeat in range(repeats)]
+        seeds = self._streams.integers(1 << 62, size=len(candidates)).tolist()
+        budget = self._arena.budget.times(factor)
+        outcomes = self._arena.evaluator.score(candidates, trials, budget, seeds)
+        return outcomes.reshape(len(candidates), len(self._instances), repeats)
+
+    def _means(self, candidate: Candidate, field: str) -> Float64s:
+        return np.asarray(self._outcomes[candidate][field].mean(axis=1))
+
+    def _lead(self, baseline: Candidate, field: str) -> Float64s:
+        return self._means(self._candidate, field) - self._means(baseline, field)
+
+    def _verdict(self, baseline: Candidate) -> str:
+        """A significant test counts only if the ranks and the means all point the same way."""
+        p_value, effect = self._tests[baseline]
+        direction = 1 if self._instances[0].maximise else -1
+        leads = self._lead(baseline, "quality").mean(), self._lead(baseline, "value").mean()
+        if p_value >= statistics.ALPHA or min(effect * leads[0], effect * direction * leads[1]) < 0:
+            return NO_DIFFERENCE
+        return BETTER if effect > 0 else WORSE
+
+    def _strongest_first(self, panel: Sequence[Candidate]) -> list[Candidate]:
+        return sorted(panel, key=lambda each: -self._means(each, "quality").mean())
+
+    def _speedup(self, tier: str | None) -> Speedup:
+        if tier not in self._speedups:
+            panel, reserves = (
+                [each for each in group if each.operator.tier == tier]
+                for group in (self._strongest_first(self._baselines), self._reserves)
+            )
+            first = point_of(self._outcomes[panel[0]])
+            ladder = Ladder(self._arena, panel, reserves, first, self._run_one)
+            self._speedups[tier] = ladder.speedup(point_of(self._outcomes[self._candidate]))
+        return self._speedups[tier]
+
+    def _compare(self, panel: list[Candidate]) -> Comparison:
+        strongest = self._strongest_first(panel)[0]
+        if self._candidate in panel and self._verdict(strongest) != WORSE:
+            strongest, speedup = self._candidate, Speedup(1.0, 1.0)
+        else:
+            tiers = dict.fromkeys(each.operator.tier for each in panel)
+            speedup = least([self._speedup(tier) for tier in tiers])
+        rng = stream(self._arena.seed, "bootstrap")
+        return Comparison(
+            verdict=self._verdict(strongest),
+            baseline=strongest.operator.name,
+            mean=float(self._means(self._candidate, "value").mean()),
+            baseline_mean=float(self._means(strongest, "value").mean()),
+            p_value=self._tests[strongest].p_value,
+            effect_size=self._tests[strongest].effect_size,
+            interval=statistics.mean_interval(self._lead(strongest, "value"), rng),
+            speedup=speedup,
+            test_instances=len(self._instances),
+            enough_instances=len(self._instances) >= statistics.fewest_instances(len(self._tests)),
+        )
+
+    def _run_one(self, candidate: Candidate, factor: float) -> Outcomes:
+        outcomes: Outcomes = self._run([candidate], factor)[0]
+        return outcomes
+
+    def _entry(self, name: str, values: Float64s, candidate: Candidate | None = None) -> Entry:
+        optima = np.array([each.optimum or np.nan for each in self._instances], float)
+        shortfall = (optima - values) * (100 if self._instances[0].maximise else -100)
+        gap = None if np.isnan(optima).any() else float((shortfall / np.abs(optima)).mean())
+        entry = partial(Entry, name, mean=float(values.mean()), gap=gap, values=values.tolist())
+        if candidate is None:
+            return entry("yardstick", {}, infeasible_runs=0, p_value=None, seconds=None)
+        return entry(
+            candidate.operator.tier,
+            active(self._arena.space, candidate.values),
+            infeasible_runs=int((~self._outcomes[candidate]["feasible"]).sum()),
+            seconds=float(self._means(candidate, "seconds").mean()),
+            p_value=None if candidate is self._candidate else self._tests[candidate].p_value,
+        )
+
+    def _entries(self) -> list[Entry]:
+        entries = [
+            self._entry(each.operator.name, self._means(each, "value"), each)
+            for each in self._outcomes
+        ]
+        yardsticks = {
+            "greedy": [self._arena.evaluator.solver.greedy_value(one) for one in self._instances],
+            "optimum": [instance.optimum for instance in self._instances],
+        }
+        known = {name: values for name, values in yardsticks.items() if None not in values}
+        return entries + [self._entry(name, np.array(known[name], float)) for name in known]
+
+    def conclude(self, size: int, left_out: int = 0) -> Validation:
+        overall = self._compare(self._baselines)
+        general = [each for each in self._baselines if each.operator.tier != "expert"]
+        against_general = self._compare(general) if general else overall
+        is_baseline = self._candidate in self._baselines
+        return Validation(
+            **{field.name: getattr(overall, field.name) for field in fields(Comparison)},
+            general=against_general,
+            summary=summarise(overall, against_general, self._arena.budget.cost, is_baseline),
+            entries=self._entries(),
+            instances=[instance.name for instance in self._instances],
+            runs_per_instance=self._repeats,
+            budget=self._arena.budget.for_size(size),
+            cost=self._arena.budget.cost,
+            maximised=self._instances[0].maximise,
+            left_out=left_out,
+        )

@@ -1,0 +1,86 @@
+"""The budget at which baselines, retuned for it, catch up with an operator."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from metaopt.evaluation import Candidate
+from metaopt.solvers.interface import Outcomes
+from metaopt.tuning.arena import Arena
+from metaopt.tuning.tuner import refine
+from metaopt.validation.results import Speedup
+
+MAX_SPEEDUP = 32
+_RETUNED = 2
+
+
+class Point(NamedTuple):
+    quality: float
+    evaluations: float
+    seconds: float
+
+
+def point_of(outcomes: Outcomes) -> Point:
+    return Point(*(round(float(outcomes[field].mean()), 12) for field in Point._fields))
+
+
+class Ladder:
+    """The baselines' best test results at budgets that double or halve. Rungs are made once."""
+
+    def __init__(
+        self,
+        arena: Arena,
+        leaders: Sequence[Candidate],
+        others: Sequence[Candidate],
+        first: Point,
+        test: Callable[[Candidate, float], Outcomes],
+    ) -> None:
+        self._arena, self._others, self._test = arena, others, test
+        self._rungs = {1.0: (list(leaders), first)}
+
+    def _rung(self, factor: float) -> tuple[list[Candidate], Point]:
+        if factor not in self._rungs:
+            leaders = self._rung(factor / 2 if factor > 1 else factor * 2)[0]
+            if self._others:
+                leaders = self._retuned(leaders, factor)
+            tested = leaders[:1] if self._others else leaders
+            points = [point_of(self._test(leader, factor)) for leader in tested]
+            self._rungs[factor] = leaders, max(points, key=lambda point: point.quality)
+        return self._rungs[factor]
+
+    def _retuned(self, leaders: list[Candidate], factor: float) -> list[Candidate]:
+        """The winner depends on the budget, so the whole panel races again."""
+        arena = replace(self._arena, budget=self._arena.budget.times(factor))
+        arena = arena.with_effort(min(1 / factor**0.5, 1))
+        standings = arena.race([*leaders, *self._others], _RETUNED)[:_RETUNED]
+        best = [standing.candidate for standing in standings]
+        tunable = [candidate for candidate in best if candidate.operator.tier]
+        return [each.candidate for each in arena.race([*refine(arena, tunable, 2), *best])]
+
+    def speedup(self, operator: Point) -> Speedup:
+        behind = self._rung(1.0)[1].quality < operator.quality
+        step, factor = 2.0 if behind else 0.5, 1.0
+        while 1 / MAX_SPEEDUP < factor < MAX_SPEEDUP:
+            near, far = self._rung(factor)[1], self._rung(factor * step)[1]
+            if (far.quality < operator.quality) != behind:
+                share = (operator.quality - near.quality) / (far.quality - near.quality)
+                costs = np.array(near[1:]) ** (1 - share) * np.array(far[1:]) ** share
+                return _ratios(Point(operator.quality, *costs), operator, None)
+            factor *= step
+        return _ratios(self._rung(factor)[1], operator, "at least" if behind else "at most")
+
+
+def least(speedups: Sequence[Speedup]) -> Speedup:
+    """A tier that is weaker at the operator's budget may still be the first to catch up."""
+    limits = {speedup.limit for speedup in speedups}
+    limit = "at most" if "at most" in limits else "at least" if limits == {"at least"} else None
+    evaluations = min(speedup.evaluations for speedup in speedups)
+    return Speedup(evaluations, min(speedup.time for speedup in speedups), limit)
+
+
+def _ratios(baseline: Point, operator: Point, limit: str | None) -> Speedup:
+    evaluations = baseline.evaluations / operator.evaluations
+    time = baseline.seconds / max(operator.seconds, 1e-12)
+    return Speedup(float(min(evaluations, MAX_SPEEDUP)), float(min(time, MAX_SPEEDUP)), limit)

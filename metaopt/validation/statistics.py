@@ -1,0 +1,49 @@
+"""Paired tests in which the instance is the unit."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy import stats
+
+from metaopt.native.blocks import Float64s
+
+ALPHA = 0.05
+_LARGEST_EXACT = 50
+_RESAMPLES = 2000
+
+
+class PairedTest(NamedTuple):
+    p_value: float
+    effect_size: float  # the rank-biserial correlation, from -1 to 1
+
+
+def signed_rank_test(differences: Float64s) -> PairedTest:
+    """Wilcoxon's two-sided test, without the instances that tie."""
+    untied = differences[differences != 0]
+    if not len(untied):
+        return PairedTest(1.0, 0.0)
+    # SciPy's default would enumerate permutations for tied sizes, which takes seconds.
+    test = stats.wilcoxon(untied, method="exact" if len(untied) <= _LARGEST_EXACT else "asymptotic")
+    ranks = stats.rankdata(np.abs(untied))
+    return PairedTest(float(test.pvalue), float(ranks @ np.sign(untied) / ranks.sum()))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    order = np.argsort(p_values)
+    stepped = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
+    return [float(p_value) for p_value in np.minimum(stepped, 1)[np.argsort(order)]]
+
+
+def fewest_instances(comparisons: int) -> int:
+    """With fewer, not even a win on every instance would be significant."""
+    return int(np.log2(2 * comparisons / ALPHA)) + 1
+
+
+def mean_interval(differences: Float64s, rng: np.random.Generator) -> tuple[float, float]:
+    if np.ptp(differences) == 0:
+        return float(differences[0]), float(differences[0])
+    found = stats.bootstrap(
+        (differences,), np.mean, n_resamples=_RESAMPLES, method="percentile", batch=100, rng=rng
+    )
+    return float(found.confidence_interval.low), float(found.confidence_interval.high)

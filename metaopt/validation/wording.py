@@ -1,0 +1,25 @@
+"""The verdict as one plain sentence."""
+
+from metaopt.validation.results import BETTER, NO_DIFFERENCE, WORSE, Comparison
+
+_RELATIONS = {BETTER: "better than", NO_DIFFERENCE: "no different from", WORSE: "worse than"}
+
+
+def _relation(comparison: Comparison, role: str, cost: str) -> str:
+    speedup, figures = comparison.speedup, f"p = {comparison.p_value:.2g}"
+    if comparison.verdict == BETTER:
+        ratio, unit = (speedup.time, "CPU time") if cost == "work" else (speedup.evaluations, cost)
+        figures += f", speed-up {speedup.limit or 'of'} {ratio:.1f}x in {unit}"
+    return f"{_RELATIONS[comparison.verdict]} {comparison.baseline}, the {role} ({figures})"
+
+
+def summarise(overall: Comparison, general: Comparison, cost: str, is_baseline: bool) -> str:
+    count = overall.test_instances
+    if not overall.enough_instances:
+        return f"There are too few test instances for any verdict ({count})."
+    if is_baseline and overall.verdict == NO_DIFFERENCE:
+        return f"No difference: no operator was found that beats {overall.baseline}, so use that."
+    clauses = [_relation(overall, "strongest baseline", cost)]
+    if general.baseline != overall.baseline:
+        clauses.append(_relation(general, "strongest general one", cost))
+    return f"On {count} unseen instances the operator is {', and '.join(clauses)}."
