@@ -69,7 +69,7 @@ class Parameter:
             return others[rng.integers(len(others))]
         low, high = self._ends()
         here = math.log(max(value, 1e-300)) if self.is_logarithmic else value
-        step = rng.normal() * (0.04, 0.1, 0.25)[rng.integers(3)]
+        step = rng.normal() * (0.004, 0.02, 0.07, 0.2)[rng.integers(4)]
         moved = self._at(min(max((here - low) / (high - low), 0), 1) + step)
         if moved == value and isinstance(self.default, int) and self.search:
             return int(min(max(value + math.copysign(1, step), self.search[0]), self.search[1]))

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import cycle, islice
 from typing import Any, Unpack
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from metaopt.commands.job import Job, Options, prepare
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Parameter
-from metaopt.problems.splits import Trial, finite_pool, generated_pool
+from metaopt.problems.splits import Trial, generated
 from metaopt.reporting.progress import Progress
 from metaopt.solvers.interface import Run
 
@@ -69,9 +69,10 @@ def solve(
 
 def _batches(job: Job, count: int) -> Iterator[list[Trial]]:
     problems, size = job.problems, job.solver.size
-    instances = problems.instances
-    pool = finite_pool(instances) if instances else generated_pool(problems, job.seed, "run")
-    trials = islice(pool, count)
+    instances = (
+        cycle(problems.instances) if problems.instances else generated(problems, job.seed, "run")
+    )
+    trials = map(Trial, instances, range(count))
     shared_out = count // (4 * job.evaluator.workers)
     length = max(min(_BATCH_WORK // job.budget.for_size(size), _BATCH_BITS // size, shared_out), 1)
     while batch := list(islice(trials, length)):

@@ -97,6 +97,16 @@ def folded_product(builder: Any, left: Any, right: Any) -> Any:
 
 
 @_operation(types.int64)
+def count_ones(builder: Any, word: Any) -> Any:
+    return builder.ctpop(word)
+
+
+@_operation(types.int64)
+def count_trailing_zeros(builder: Any, word: Any) -> Any:
+    return builder.cttz(word, cgutils.false_bit)
+
+
+@_operation(types.int64)
 def bits_of(builder: Any, real: Any) -> Any:
     return builder.bitcast(real, _INT)
 

@@ -58,7 +58,7 @@ def load_class(
 ) -> ProblemClass:
     table = _paths(optima)[0] if optima else None
     found = _load(given, family_named(problem) if problem else None, table)
-    if problem and found.family.name != problem.lower():
+    if problem and found.family.name != family_named(problem).name:
         raise InputError(f"{found.name} is a class of {found.family.name} problems, not {problem}")
     if test:
         found = replace(found, test=read_instances(_paths(test), found.family, table)[1])

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from pkgutil import iter_modules
@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from metaopt.native.blocks import Float64s
+from metaopt.errors import InputError
+from metaopt.native.blocks import Int64s
 from metaopt.parameters import Parameter, Space
 from metaopt.problems import families
-from metaopt.problems.tokens import MAX_SIZE, Document
+from metaopt.problems.tokens import MAX_ENTRIES, MAX_SIZE, Document
 from metaopt.search.state import Problem
 
 
@@ -30,6 +31,9 @@ class Instance:
     divisor: int = 1  # a total is this many times the objective
     optimum: float | None = None
     model: Any = None  # the family's NumPy description of it, if it has one
+
+
+Reader = Callable[[Document], Sequence[Instance]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,7 +57,8 @@ class Family:
     kernels: Mapping[str, Callable[..., Any]]
     generate: Callable[..., Iterator[Instance]] | None = None  # (rng, **options), without end
     options: Space = ()
-    read: Callable[[Document], Sequence[Instance]] | None = None
+    read: Reader | None = None
+    readings: Mapping[str, Reader] = field(default_factory=dict)  # more names for `--problem`
     suffixes: tuple[str, ...] = ()  # of files that can be nothing else
     features: tuple[str, ...] = ()
     model: type | None = None
@@ -68,7 +73,11 @@ class Family:
 def all_families() -> dict[str, Family]:
     """Every module in `families` lists its own in FAMILIES."""
     modules = (f"{families.__name__}.{found.name}" for found in iter_modules(families.__path__))
-    return {each.name: each for module in modules for each in import_module(module).FAMILIES}
+    found = {}
+    for family in (each for module in modules for each in import_module(module).FAMILIES):
+        found[family.name] = family
+        found |= {name: replace(family, read=read) for name, read in family.readings.items()}
+    return found
 
 
 def by_role(*kernels: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
@@ -99,11 +108,20 @@ def sorted_rows(table: Any) -> Any:
     return table[np.lexsort(table.T)]
 
 
-def ranks(values: ArrayLike) -> Float64s:
-    """Each value's rank, from -1 for the lowest to 1 for the highest; equal values share theirs."""
-    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
-    middles = 2 * np.cumsum(counts) - counts - len(inverse)
-    return np.asarray(middles[inverse] / max(len(inverse) - 1, 1))
+def check_entries(count: float) -> None:
+    if count > MAX_ENTRIES:
+        raise InputError(
+            f"an instance would have {count:,.0f} entries; the limit is {MAX_ENTRIES:,}"
+        )
+
+
+def distinct_draws(rng: np.random.Generator, rows: int, width: int, bound: int) -> Int64s:
+    """Rows of different numbers below `bound`, by Floyd's sampling."""
+    table = np.empty((rows, width), np.int64)
+    for column, last in enumerate(range(bound - width, bound)):
+        drawn = rng.integers(last + 1, size=rows)
+        table[:, column] = np.where((table[:, :column] == drawn[:, None]).any(axis=1), last, drawn)
+    return table
 
 
 def make_instance(
@@ -117,11 +135,13 @@ def make_instance(
 ) -> Instance:
     """An instance whose size, scale and features are its model's."""
     features = np.array(list(model.features.values()), np.float32).reshape(-1, model.size)
+    ranked = np.argsort(-features, axis=1, kind="stable")
     problem = block_class(
         size=model.size,
         scale=model.scale,
         features=features,
-        ranked=np.argsort(-features, axis=1, kind="stable"),
+        ranked=ranked,
+        rank_of=np.argsort(ranked, axis=1),
         **fields,
     )
     return Instance(

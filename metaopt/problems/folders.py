@@ -101,22 +101,25 @@ def _tables_above(files: list[Path]) -> list[Path]:
 
 def _recognise(files: list[Path]) -> Family:
     """The one family that reads the first readable file."""
-    families = [family for family in all_families().values() if family.read]
+    families = {name: family for name, family in all_families().items() if family.read}
+    by_suffix = {
+        suffix: families[each.name] for each in families.values() for suffix in each.suffixes
+    }
     failures = []
     for file in files[:_FILES_TO_SNIFF]:
-        if named := [each for each in families if {*each.suffixes} & {*file.suffixes}]:
-            return named[0]
+        if named := [suffix for suffix in map(str.lower, file.suffixes) if suffix in by_suffix]:
+            return by_suffix[named[-1]]
         document, fitting = Document(file, read_text(file)), []
-        for family in families:
+        for name, family in families.items():
             try:
                 if family.read and family.read(document):
-                    fitting.append(family)
+                    fitting.append(name)
             except InputError as error:
-                failures.append((file == files[0], error.line, family.name, str(error)))
+                failures.append((file == files[0], error.line, name, str(error)))
         if len(fitting) == 1:
-            return fitting[0]
+            return families[fitting[0]]
         if fitting:
-            options = " or ".join(f"--problem {family.name}" for family in fitting)
-            raise located(file, None, f"the contents fit several problems; say which: {options}")
+            options = " or ".join(f"--problem {name}" for name in fitting)
+            raise located(file, 1, f"the contents fit several problems; say which: {options}")
     _, _, name, message = max(failures, key=lambda failure: failure[:2])
     raise InputError(f"{message} (read as {name}; if it is another problem, give --problem)")

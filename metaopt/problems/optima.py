@@ -50,13 +50,13 @@ def apply_table(path: Path, files: Files) -> None:
 
 def _set_optimum(instance: Instance, path: Path, line: int, row: dict[str, str]) -> None:
     text, meaning = row["value"], row.get("meaning", "").lower()
-    if text.lower() in _UNKNOWN:
+    if text.lower() in _UNKNOWN or "at most" in meaning:
         return
     value = _number(text, path, line)
     if value == -1 and instance.maximise:  # how Jooken's tables say unsolved
         return
-    if "satisf" in meaning and not instance.maximise:
-        value = instance.model.soft_weight - value
+    if re.search(r"\bsatisf", meaning) and hasattr(instance.model, "soft_weight"):
+        value = instance.model.soft_weight // instance.divisor - value
     elif re.search(r"\bmin" if instance.maximise else r"\bmax", meaning):
         direction = "maximised" if instance.maximise else "minimised"
         cause = f"{row['file']} is read as {direction}, but its optimum is {row['meaning']!r}"

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Collection, Iterator, Sequence
-from itertools import count, islice
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -15,6 +15,7 @@ _TEST_SHARE = 0.3
 _VALIDATION_SHARE = 0.3  # of what the test set leaves
 _WANTED_TESTS = 10  # enough for a verdict against a whole panel
 _MAX_REDRAWS = 1000
+_HELD = 64
 
 
 class Trial(NamedTuple):
@@ -29,48 +30,51 @@ def stream(seed: int, purpose: str) -> np.random.Generator:
 
 
 class Pool:
-    """A supply of trials, none of which comes twice. `instances` is empty for a generator."""
+    """Instances to go round. No trial comes twice.
 
-    def __init__(self, trials: Iterator[Trial], instances: Sequence[Instance] = ()) -> None:
-        self._trials, self.instances = trials, instances
-        self.fingerprints = {instance.fingerprint for instance in instances}
+    With a supply of fresh instances, it draws them as they are needed, and holds only so many.
+    """
 
-    def __iter__(self) -> Iterator[Trial]:
-        return self._trials
+    def __init__(
+        self, instances: Sequence[Instance] = (), supply: Iterator[Instance] | None = None
+    ) -> None:
+        self.instances, self._supply = instances, supply
+        self.drawn = self._taken = 0
+        self._held = list(instances)
+
+    def renew(self) -> None:
+        """From now on, give instances that have not been used, where there is a supply."""
+        if self._supply:
+            self._held, self._taken = [], -(-self._taken // _HELD) * _HELD
 
     def take(self, number: int) -> list[Trial]:
-        trials = list(islice(self._trials, number))
-        self.fingerprints.update(trial.instance.fingerprint for trial in trials)
-        return trials
+        first, size = self._taken, len(self.instances) or _HELD
+        self._taken += number
+        if self._supply:
+            fresh = list(islice(self._supply, min(number, _HELD - len(self._held))))
+            self._held += fresh
+            self.drawn += len(fresh)
+        return [Trial(self._held[at % size], at) for at in range(first, self._taken)]
 
     def covering(self, number: int) -> int:
-        """At least `number`, and the same number of trials for every instance."""
+        """At least `number`, and the same number of trials for every instance of a finite set."""
         size = len(self.instances) or 1
         return -(-number // size) * size
 
 
-def finite_pool(instances: Sequence[Instance]) -> Pool:
-    return Pool((Trial(each, repeat) for repeat in count() for each in instances), instances)
-
-
-def generated_pool(
-    problems: ProblemClass, seed: int, role: str, avoid: Sequence[Collection[int]] = ()
-) -> Pool:
-    """Fresh instances, except those whose fingerprints are in `avoid` when they are drawn."""
-
-    def trials() -> Iterator[Trial]:
-        redraws, prefix = 0, f"{problems.name}-{role}-"
-        for number, instance in enumerate(problems.generate(stream(seed, role))):
-            if avoid and any(instance.fingerprint in others for others in avoid):
-                redraws += 1
-                if redraws > _MAX_REDRAWS:
-                    cause = "keeps drawing the same instances, so none can be held out"
-                    raise InputError(f"the generator of {problems.name} {cause}")
-                continue
-            redraws, instance.name = 0, f"{prefix}{number}"
-            yield Trial(instance, number)
-
-    return Pool(trials())
+def generated(
+    problems: ProblemClass, seed: int, role: str, avoid: Collection[int] = ()
+) -> Iterator[Instance]:
+    """Fresh instances, except those whose fingerprints are in `avoid`."""
+    redraws, prefix = 0, f"{problems.name}-{role}-"
+    for number, instance in enumerate(problems.generate(stream(seed, role))):
+        redraws = redraws + 1 if instance.fingerprint in avoid else 0
+        if redraws > _MAX_REDRAWS:
+            cause = "keeps drawing the same instances, so none can be held out"
+            raise InputError(f"the generator of {problems.name} {cause}")
+        if not redraws:
+            instance.name = instance.name or f"{prefix}{number}"
+            yield instance
 
 
 class Split(NamedTuple):
@@ -96,8 +100,7 @@ def distinct(instances: Sequence[Instance], but: Collection[int] = ()) -> list[I
 def _generated_tests(
     problems: ProblemClass, seed: int, number: int, seen: Collection[int]
 ) -> list[Instance]:
-    trials = generated_pool(problems, seed, "test", [seen]).take(number)
-    return distinct([trial.instance for trial in trials])
+    return distinct(list(islice(generated(problems, seed, "test", seen), number)))
 
 
 def split_for_training(problems: ProblemClass, seed: int, tests: int) -> Split:
@@ -106,8 +109,11 @@ def split_for_training(problems: ProblemClass, seed: int, tests: int) -> Split:
     if not problems.instances:
         test = test or _generated_tests(problems, seed, tests, ())
         held_out = {instance.fingerprint for instance in test}
-        training = generated_pool(problems, seed, "training", [held_out])
-        return Split(training, generated_pool(problems, seed, "validation", [held_out]), test)
+        training, validation = (
+            Pool(supply=generated(problems, seed, role, held_out))
+            for role in ("training", "validation")
+        )
+        return Split(training, validation, test)
     held_out = {instance.fingerprint for instance in test}
     rest = distinct(_shuffled(problems.instances, seed), but=held_out)
     if len(rest) < (2 if test else 3):
@@ -117,7 +123,7 @@ def split_for_training(problems: ProblemClass, seed: int, tests: int) -> Split:
         tests = max(round(_TEST_SHARE * len(rest)), min(_WANTED_TESTS, len(rest) // 2))
         test, rest = rest[:tests], rest[tests:]
     cut = max(round(_VALIDATION_SHARE * len(rest)), 1)
-    return Split(finite_pool(rest[cut:]), finite_pool(rest[:cut]), test)
+    return Split(Pool(rest[cut:]), Pool(rest[:cut]), test)
 
 
 def split_for_validation(
@@ -128,7 +134,7 @@ def split_for_validation(
     if not problems.instances:
         test = test if problems.test else _generated_tests(problems, seed, tests, seen)
         held_out = {instance.fingerprint for instance in test}
-        return generated_pool(problems, seed, "training", [held_out]), test
+        return Pool(supply=generated(problems, seed, "training", held_out)), test
     everything = _shuffled(problems.instances, seed)
     if not problems.test:
         test = distinct(everything, but=seen)
@@ -140,4 +146,4 @@ def split_for_validation(
             f"too few test instances for any verdict: {problems.name} needs some that the operator "
             "was not trained on, and others to tune the baselines on"
         )
-    return finite_pool(rest), test
+    return Pool(rest), test

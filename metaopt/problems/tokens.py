@@ -13,6 +13,7 @@ from metaopt.errors import InputError, located
 from metaopt.native.blocks import Int64s
 
 MAX_SIZE = 5_000_000
+MAX_ENTRIES = 50_000_000
 MAX_TOTAL = 2**63 - 1
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 _SEPARATORS = str.maketrans(',;|"', "    ")
@@ -80,6 +81,10 @@ class Tokens:
     def left(self) -> int:
         return len(self.words) - self.at
 
+    @property
+    def row_count(self) -> int:
+        return len(self._starts)
+
     def row_width(self, row: int) -> int:
         """How many numbers the file's `row`th line of numbers holds; 0 past the end."""
         start, end = [*self._starts[row : row + 2], len(self.words), len(self.words)][:2]
@@ -116,7 +121,7 @@ class Tokens:
         values = self._plain_integers(at)
         if values is not None and np.all((low <= values) & (values <= high)):
             return values
-        exact = [self._decimal(index, what) for index in at]
+        exact = [self.exact(index, what) for index in at]
         for index, value in zip(at, exact, strict=True):
             if not low <= value <= high or value != int(value):
                 cause = f"{what} must be a whole number from {low:,} to {high:,}"
@@ -132,7 +137,7 @@ class Tokens:
         """
         values, places = self._plain_integers(at), 0
         if values is None:
-            exact = [self._decimal(index, what) for index in at]
+            exact = [self.exact(index, what) for index in at]
             exact = [x if x == int(x) else x.normalize(_DOUBLE_PRECISION) for x in exact]
             places = max(0 if x == int(x) else -int(x.as_tuple().exponent) for x in exact)
             size = 2 * headroom * sum(map(abs, exact))
@@ -160,7 +165,7 @@ class Tokens:
         except (ValueError, OverflowError):
             return None
 
-    def _decimal(self, index: int, what: str) -> Decimal:
+    def exact(self, index: int, what: str) -> Decimal:
         if not NUMBER.fullmatch(word := self.words[index]) or len(word) > 100:
             raise self.error(index, f"{what} must be a number, not {word[:40]!r}")
         return Decimal(word)

@@ -6,6 +6,7 @@ scored without being applied, so a rejected one-flip child costs no update at al
 
 from metaopt.native.intrinsics import call, choose
 from metaopt.native.jit import inlined
+from metaopt.search.ordering import reorder
 from metaopt.search.reals import decode_real
 from metaopt.search.state import Member, Search
 
@@ -66,6 +67,7 @@ def toggle(search: Search, position: int) -> None:
     member.bits[position] = bit
     if search.partitioned:
         _move_across_partition(member, position, bit)
+    reorder(search, position)
     search.steps += FLIP_STEPS
     call(search.flip, search, search.problem, member, position)
 

@@ -20,6 +20,7 @@ class Problem(Block):
     fallback_total: int  # that string's total; without one, a lower bound on all totals
     features: Float32s  # a row of `size` values in -1..1 for each feature
     ranked: Int32s  # for each feature, the positions from its highest value to its lowest
+    rank_of: Int32s  # the inverse of `ranked`
 
 
 class Member(Block):
@@ -33,6 +34,7 @@ class Member(Block):
     state: Int64s  # the family's
     order: Int32s  # the positions of the ones, then of the zeros; kept only when `partitioned`
     place: Int32s  # the inverse of `order`
+    ordered: Int64s  # see metaopt.search.ordering
 
 
 class Search(Block):
@@ -59,6 +61,7 @@ class Search(Block):
     black_box: int  # only `reset` and `probe` know the score, and each is a whole evaluation
     real: int  # totals are real numbers, encoded to keep their order
     partitioned: int  # the operator uses `Member.order`
+    ordered_count: int  # how many features it uses `Member.ordered` for
     tracks_violations: int  # the operator uses `pick_violated`
     penalty: float
     inverse_scale: float
@@ -95,4 +98,6 @@ class Search(Block):
     tried_at: Int64s  # the child that last flipped each position, accepted or not
     hints: Float32s  # what flipping each position gained when it was last tried alone
     stamps: Int64s
+    shortlist: Int32s  # room for a kernel's own use
+    ordered_features: Int64s
     power_law: Float64s

@@ -22,7 +22,7 @@ _ATTEMPTS = 8
 
 
 class LinearGp:
-    generations = 30
+    generations = 20
 
     def __init__(
         self, arena: Arena, alphabet: Alphabet, founders: Sequence[Candidate], offspring: int

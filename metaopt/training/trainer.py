@@ -63,6 +63,7 @@ class Trainer:
             yield Generation(number, best, float(values.mean()), baseline_mean)
             if number >= generations or time.monotonic() >= deadline:
                 return
+            arena.pool.renew()
             self.search.step()
 
     def finish(self, validation: Pool) -> Candidate:

@@ -3,8 +3,9 @@
 from metaopt.machine.instructions.table import Frame, Trait, instruction
 from metaopt.native.intrinsics import call_for_int, choose
 from metaopt.native.jit import inlined
-from metaopt.native.random import below
+from metaopt.native.random import below, exponential
 from metaopt.search.moves import look
+from metaopt.search.ordering import find_in_order
 from metaopt.search.state import Search
 
 _BY_BIT = Trait.PICKS | Trait.SEES_MOVES | Trait.PARTITION
@@ -53,6 +54,22 @@ def pick_top(search: Search, frame: Frame, feature: float, percent: float) -> fl
     return _cell(
         search.problem.ranked[int(feature) * size + (rank if percent >= 0 else size - 1 - rank)]
     )
+
+
+@instruction(
+    "PickBest",
+    "oifr",
+    "child.pick_best({b}, {c}, {d})",
+    Trait.PICKS | Trait.SEES_MOVES | Trait.ORDERED,
+    steps=16,
+)
+def pick_best(search: Search, frame: Frame, side: float, feature: float, slip: float) -> float:
+    """a = the zero that is highest in feature c or, if b < 0, the one that is lowest.
+
+    It first passes over floor(|d| x) of them, where x is a standard exponential draw.
+    """
+    passed_over = int(min(abs(slip) * exponential(frame), search.size))
+    return _cell(find_in_order(search, int(feature), int(side < 0.0), passed_over))
 
 
 @instruction(

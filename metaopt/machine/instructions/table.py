@@ -52,6 +52,7 @@ class Trait(Flag):
     REMEMBERS = auto()  # changes something that outlasts the call
     SEES_MOVES = auto()  # depends on the flips made so far
     PARTITION = auto()  # uses the lists of ones and zeros
+    ORDERED = auto()  # uses them in the order of a feature
     HISTORY = auto()  # uses the record of earlier children
     PICKS = auto()  # gives a position
     EXPERT = auto()  # is a family's hand-designed heuristic

@@ -11,21 +11,20 @@ from metaopt.native.intrinsics import choose
 from metaopt.native.jit import inlined
 from metaopt.native.random import below
 from metaopt.parameters import Parameter
+from metaopt.problems.arrays import ranks, squashed
 from metaopt.problems.family import (
     Family,
     Instance,
     by_role,
+    check_entries,
     endless,
     make_instance,
-    ranks,
     size_option,
     sorted_rows,
 )
 from metaopt.problems.tokens import NUMBER, Document, Tokens
 from metaopt.search.moves import flip_and_look, look
 from metaopt.search.state import Member, Problem, Search
-
-_PRICING_ROUNDS = 200
 
 
 class Knapsack:
@@ -45,7 +44,7 @@ class Knapsack:
         margin = self.profit - burden * (self.profit[critical] / burden[critical])
         self.features = {
             "ratio": ranks(self.profit / burden),
-            "margin": np.tanh(margin / (np.abs(margin).mean() or 1.0)),
+            "margin": squashed(margin),
             "core": ranks(-np.abs(margin)),
             "profit": ranks(self.profit),
             "weight": ranks(burden),
@@ -54,10 +53,10 @@ class Knapsack:
     def _row_prices(self) -> Any:
         """The linear relaxation's duals, by subgradient steps; they weigh rows against others."""
         prices: Any = self.excess_price.copy()
-        for step in range(_PRICING_ROUNDS if len(prices) > 1 else 0):
+        for step in range(100 if len(prices) > 1 else 0):
             over = self.weight @ (self.profit > prices @ self.weight) - self.capacity
             pull = over / self.item_weight
-            prices += self.excess_price * pull / (np.abs(pull).max() or 1.0) * 0.3 * 0.975**step
+            prices += self.excess_price * pull / (np.abs(pull).max() or 1.0) * 0.3 * 0.95**step
             prices = np.maximum(prices, 1e-3 * self.excess_price)
         return prices
 
@@ -71,7 +70,7 @@ class Knapsack:
     def violated(self, bits: Int8s, rng: np.random.Generator) -> Any:
         return np.flatnonzero(bits == (self.slack(bits) < 0))
 
-    def repair(self, bits: Int8s) -> Int8s:
+    def repair(self, bits: Int8s, rng: np.random.Generator | None = None) -> Int8s:
         bits, room = bits.copy(), self.capacity - self.weight @ bits
         for item in self.by_ratio[::-1]:
             if bits[item] and (room < 0).any():
@@ -206,6 +205,7 @@ def draw(rng: np.random.Generator, size: int, correlation: str, tightness: float
 
 def draw_multiple(rng: np.random.Generator, size: int, rows: int, tightness: float) -> Instance:
     """Chu and Beasley's recipe."""
+    check_entries(rows * size)
     weight = rng.integers(1, 1001, (rows, size))
     profit = (weight.mean(axis=0) + 500 * rng.random(size)).astype(np.int64)
     return build(profit, weight, (tightness * weight.sum(axis=1)).astype(np.int64))

@@ -4,6 +4,7 @@ from metaopt.native.intrinsics import block_at, call, copy_block
 from metaopt.native.jit import inlined, outlined
 from metaopt.native.random import below, random_bits, uniform
 from metaopt.search.moves import log_flip, member_fitness, partition, settle
+from metaopt.search.ordering import order_string
 from metaopt.search.reals import encode_real
 from metaopt.search.state import STEPS_PER_EVALUATION, Search
 from metaopt.selection.scalar import proportional, tournament
@@ -34,6 +35,7 @@ def fill_string(search: Search, start: int) -> None:
     search.member.memory = 0.0
     if search.partitioned:
         partition(search.member, search.size)
+    order_string(search)
     call(search.reset, search, search.problem, search.member)
 
 

@@ -15,6 +15,9 @@ _CONSTANTS = (
     Parameter("share", 20.0, search=(1, 100)),
     Parameter("blend", 0.5, search=(0.01, 10)),
     Parameter("rounds", 8, search=(1, 64)),
+    Parameter("slip", 2.5, search=(0.3, 30)),
+    Parameter("patience", 3.0, search=(0.1, 100)),
+    Parameter("noise", 0.2, search=(0.01, 10)),
 )
 
 
@@ -43,7 +46,7 @@ def _scores(family: Family) -> Iterator[list[str]]:
     yield ["Place 1 0"]
     yield ["Place 1 0 -1"]
     yield ["Gain 1 0", "Age 2 0 blend", "Add 1 1 2"]
-    yield ["Hint 1 0 blend", "Idle 2 0", "Add 1 1 2"]
+    yield ["Hint 1 0", "Idle 2 0 patience", "Add 1 1 2"]
     if "damage" in family.kernels:
         yield ["Damage 1 0 -1", "Age 2 0 blend", "Add 1 1 2"]
 
@@ -57,11 +60,22 @@ def _programs(family: Family) -> Iterator[list[str]]:
     ]
     for pick in picks + [f"PickTop 0 {feature} share" for feature in family.features]:
         yield _block("Rpt flips", [pick, "Flip 0"])
+    for feature in family.features:
+        move = [f"PickBest 0 1 {feature} slip", "Flip 0"]
+        yield ["Rnd 1", *move]
+        yield [*move, "Dec 1", *move]
+        if "slack" in family.kernels:
+            yield ["Slack 1", *move]
+            yield ["Slack 1 -1", *move]
     for score in _scores(family):
         for pick in picks:
             yield _block("Rpt flips", _best_of(pick, score))
         drop = _best_of("PickOne 0", score)
         yield _block("Rpt flips", drop + _best_of("PickZero 0", score))
+        if "pick_next" in family.kernels:
+            walk = ["PickViolated 0", "Width 3", *_best_of("PickNext 0", score, "Loop 3")]
+            yield _block("Rpt flips", walk)
+            yield _block("Rpt flips", ["PickViolated 0", "Flip 0"]) + _block("While rounds", walk)
         if "slack" in family.kernels:
             mend = _block("While rounds", _best_of("PickViolated 0", score))
             yield _block("Rpt flips", _best_of("PickViolated 0", score)) + mend

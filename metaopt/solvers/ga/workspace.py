@@ -8,13 +8,14 @@ import numpy as np
 
 from metaopt.errors import InputError
 from metaopt.machine.compiler import CompiledProgram
-from metaopt.machine.instructions.table import Trait
+from metaopt.machine.instructions.table import Operand, Trait
 from metaopt.machine.program import Program, has_trait
 from metaopt.native.jit import address_of
 from metaopt.parameters import Values
 from metaopt.problems.family import Family
 from metaopt.problems.splits import Trial
 from metaopt.search.moves import apply_flips
+from metaopt.search.ordering import words_per_set
 from metaopt.search.state import STEPS_PER_EVALUATION, Member, Search
 from metaopt.solvers.ga.settings import PARAMETERS, PENALTY
 from metaopt.solvers.ga.state import NOISE_QUANTILES, Batch
@@ -50,7 +51,8 @@ class Workspace:
         population = min(parameters["population"], budget.for_size(size) + 1)
         spares = population if parameters["model"] == "generational" else 1
         lists = size if self.search.partitioned else 0
-        member = Member(bits=size, state=state_size, order=lists, place=lists)
+        sets = 2 * (int(self.search.ordered_features.max(initial=-1)) + 1) * words_per_set(size)
+        member = Member(bits=size, state=state_size, order=lists, place=lists, ordered=sets)
         slots = self._allocate(member, population + (spares if population > 1 else 0))
         fields: dict[str, Any] = _settings(parameters) | dict.fromkeys(_RESULTS, len(trials))
         self.batch = Batch(
@@ -102,6 +104,8 @@ def _search(family: Family, program: Program, size: int, budget: Budget) -> Sear
     by_work = budget.cost == "work"
     amount = budget.for_size(size)
     steps = amount * STEPS_PER_EVALUATION * (1 if by_work else budget.work_cap)
+    ordering = [line for line in program if line.has(Trait.ORDERED)]
+    names = {name for line in ordering for name in line.of_kind([Operand.FEATURE])}
     cells = np.ones(size + 1)
     cells[0] = 0
     return Search(
@@ -111,7 +115,9 @@ def _search(family: Family, program: Program, size: int, budget: Budget) -> Sear
         black_box=family.black_box,
         real=family.real,
         partitioned=has_trait(program, Trait.PARTITION) or bool(needed & {*family.partitioning}),
-        tracks_violations="pick_violated" in needed,
+        ordered_count=len(names),
+        ordered_features=sorted(map(family.features.index, names)),
+        tracks_violations=bool(needed & {"pick_violated", "repair"}),
         flip_limit=FLIPS_PER_CELL * (size + 1),
         evaluation_limit=_UNLIMITED if by_work else amount,
         step_limit=min(steps, _UNLIMITED),
@@ -124,5 +130,6 @@ def _search(family: Family, program: Program, size: int, budget: Budget) -> Sear
         tried_at=size,
         hints=size,
         stamps=size,
+        shortlist=size + 1,
         power_law=size // 2 + 1,
     )

@@ -1,0 +1,23 @@
+"""Array helpers for the families' models. Exported operators carry them along."""
+
+from typing import Any
+
+import numpy as np
+
+
+def ranks(values: Any) -> Any:
+    """Each value's rank, from -1 for the lowest to 1 for the highest; equal values share theirs."""
+    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
+    middles = 2 * np.cumsum(counts) - counts - len(inverse)
+    return middles[inverse] / max(len(inverse) - 1, 1)
+
+
+def squashed(values: Any) -> Any:
+    """The values in -1..1, keeping their signs and, near 0, their proportions."""
+    return np.tanh(values / (np.abs(values).mean() or 1.0))
+
+
+def grouped(keys: Any, groups: int) -> tuple[Any, Any]:
+    """The order that sorts `keys`, and where each key's group starts in it."""
+    starts = np.concatenate([[0], np.cumsum(np.bincount(keys, minlength=groups))])
+    return np.argsort(keys, kind="stable"), starts

@@ -1,0 +1,147 @@
+"""Kauffman's NK landscapes: the mean of n random tables, each read at k + 1 of the bits."""
+
+from typing import Any
+
+import numpy as np
+
+from metaopt.native.blocks import Int8s, Int32s
+from metaopt.native.random import below
+from metaopt.parameters import Parameter
+from metaopt.problems.arrays import grouped, ranks, squashed
+from metaopt.problems.family import (
+    Family,
+    Instance,
+    by_role,
+    check_entries,
+    distinct_draws,
+    endless,
+    make_instance,
+    size_option,
+)
+from metaopt.search.state import Member, Problem, Search
+
+_RESOLUTION = 1_000_000  # tables hold integers, so that totals are exact
+
+
+class Landscape:
+    """Maximise the sum of `tables[t][i]`, where bit j of i is the bit at `inputs[t][j]`."""
+
+    def __init__(self, size: int, inputs: Any, tables: Any) -> None:
+        self.size, self.inputs, self.tables = size, np.asarray(inputs), np.asarray(tables)
+        self.width = self.inputs.shape[1]
+        self.uses, self.starts = grouped(self.inputs.ravel(), size)
+        self.digits = np.arange(2**self.width)[:, None] >> np.arange(self.width) & 1
+        effects = self.tables @ (2 * self.digits - 1) / 2 ** (self.width - 1)
+        bias = np.bincount(self.inputs.ravel(), effects.ravel(), size)
+        self.scale = float(self.tables.std() * np.sqrt(2 * self.inputs.size / size)) or 1.0
+        self.features = {
+            "bias": squashed(bias),
+            "degree": ranks(np.diff(self.starts)),
+            "core": ranks(-np.abs(bias)),
+        }
+
+    def score(self, bits: Int8s) -> tuple[Any, float]:
+        rows = bits[self.inputs] @ (1 << np.arange(self.width))
+        return self.tables[np.arange(len(rows)), rows].sum(), 0.0
+
+    def _tables_of(self, position: int) -> Any:
+        return self.uses[self.starts[position] : self.starts[position + 1]] // self.width
+
+    def near(self, position: int, rng: np.random.Generator) -> Any:
+        return self.inputs[self._tables_of(position)].ravel()
+
+    def greedy(self) -> Int8s:
+        """Fix each bit in turn so that the expected sum is greatest."""
+        bits = np.full(self.size, 0.5)
+        for position in np.argsort(self.features["core"], kind="stable"):
+            own = self._tables_of(position)
+            chances = np.abs(1 - self.digits - bits[self.inputs[own]][:, None]).prod(axis=2)
+            signs = (self.inputs[own] == position) @ (2 * self.digits.T - 1)
+            bits[position] = (chances * signs * self.tables[own]).sum() > 0
+        return bits.astype(np.int8)
+
+
+class Tables(Problem):
+    """A member's state is the entry of `values` that each table is read at."""
+
+    width: int
+    values: Int32s
+    inputs: Int32s
+    starts: Int32s  # in the next two, by position
+    used_in: Int32s
+    masks: Int32s
+
+
+def reset(search: Search, problem: Tables, member: Member) -> None:
+    total, width = 0, problem.width
+    for table in range(search.size):
+        entry = table << width
+        for digit in range(width):
+            entry |= member.bits[problem.inputs[table * width + digit]] << digit
+        member.state[table] = entry
+        total += problem.values[entry]
+    member.total = total
+    search.steps += search.size * width
+
+
+def probe(search: Search, problem: Tables, member: Member, position: int) -> None:
+    total, first, last = member.total, problem.starts[position], problem.starts[position + 1]
+    for use in range(first, last):
+        entry = member.state[problem.used_in[use]]
+        total += problem.values[entry ^ problem.masks[use]] - problem.values[entry]
+    search.total = total
+    search.steps += 6 + last - first
+
+
+def flip(search: Search, problem: Tables, member: Member, position: int) -> None:
+    total, first, last = member.total, problem.starts[position], problem.starts[position + 1]
+    for use in range(first, last):
+        old = member.state[problem.used_in[use]]
+        member.state[problem.used_in[use]] = new = old ^ problem.masks[use]
+        total += problem.values[new] - problem.values[old]
+    member.total = total
+    search.steps += 6 + last - first
+
+
+def pick_near(search: Search, problem: Tables, position: int) -> int:
+    first = problem.starts[position]
+    table = problem.used_in[first + below(search, problem.starts[position + 1] - first)]
+    return int(problem.inputs[table * problem.width + below(search, problem.width)])
+
+
+def draw(rng: np.random.Generator, size: int, k: int, neighbours: str) -> Instance:
+    k = min(k, size - 1)
+    check_entries(size << k + 1)
+    offsets = distinct_draws(rng, size, k, size - 1) if neighbours == "random" else np.arange(k)
+    own = np.arange(size)[:, None]
+    inputs = np.hstack([own, (own + 1 + offsets) % size])
+    model = Landscape(size, inputs, rng.integers(_RESOLUTION, size=(size, 2 << k)))
+    return make_instance(
+        Tables,
+        model,
+        (inputs, model.tables),
+        divisor=_RESOLUTION * size,
+        state_size=size,
+        width=k + 1,
+        values=model.tables,
+        inputs=inputs,
+        starts=model.starts,
+        used_in=model.uses // (k + 1),
+        masks=1 << model.uses % (k + 1),
+    )
+
+
+FAMILIES = [
+    Family(
+        "nk",
+        by_role(reset, flip, probe, pick_near),
+        endless(draw),
+        options=(
+            size_option(100),
+            Parameter("k", 3, "other bits that each table reads", limits=(0, 16)),
+            Parameter("neighbours", "random", "which they are", ("random", "adjacent")),
+        ),
+        features=("bias", "degree", "core"),
+        model=Landscape,
+    )
+]
