@@ -8,19 +8,24 @@ from metaopt.errors import InputError as InputError
 if TYPE_CHECKING:
     from metaopt.commands.contents import contents as contents
     from metaopt.commands.explain import explain as explain
+    from metaopt.commands.export import export as export
     from metaopt.commands.solve import solve as solve
     from metaopt.commands.train import train as train
     from metaopt.commands.validate import validate as validate
+    from metaopt.problems.user_class import UserClass as UserClass
 
 # Each is imported on first use, so that a command loads only what it needs.
-_VERBS = ("contents", "explain", "solve", "train", "validate")
+_HOMES = {"UserClass": "problems.user_class"} | {
+    verb: f"commands.{verb}"
+    for verb in ("contents", "explain", "export", "solve", "train", "validate")
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _VERBS:
+    if name not in _HOMES:
         raise AttributeError(f"module 'metaopt' has no attribute {name!r}")
-    return getattr(import_module(f"metaopt.commands.{name}"), name)
+    return getattr(import_module(f"metaopt.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:
-    return ["InputError", *_VERBS]
+    return ["InputError", *_HOMES]

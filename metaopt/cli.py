@@ -30,7 +30,6 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
     option("--budget", metavar="N", help="for each inner run (default: in proportion to its size)")
     option("--cost", metavar="work|evaluations", help="what the budget counts")
     option("--preset", metavar="published", help="use the source paper's settings")
-    option("--set", dest="settings", action="append", type=_setting, metavar="NAME=VALUE")
     option("--seed", metavar="N", help="default: 0")
     option("--jobs", metavar="N", help="default: all cores")
 
@@ -49,9 +48,10 @@ def _parser() -> argparse.ArgumentParser:
     validate = verb("validate", "test an operator against baselines", "validate", "show_validation")
     solve = verb("solve", "apply an operator to instances", "solve", "show_solutions")
     explain = verb("explain", "show what an operator does", "explain", "show_explanation")
+    export = verb("export", "write an operator as Python", "export", "show_export")
     verb("list", "list the classes and operators", "contents", "show_contents")
 
-    for command in (validate, explain):
+    for command in (validate, explain, export):
         command.add_argument("operator", metavar="OPERATOR", help=_OPERATOR_HELP)
     for command in (train, validate, solve):
         command.add_argument("problem_class", metavar="CLASS", nargs="+", help=_CLASS_HELP)
@@ -65,9 +65,21 @@ def _parser() -> argparse.ArgumentParser:
     validate.add_argument("--against", metavar="OPERATOR,...", default=(), help="not the panel")
     solve.add_argument("--operator", help=_OPERATOR_HELP)
     solve.add_argument("--runs", metavar="N", help="in all (default: one for each instance)")
+    solve.add_argument("--ioh-log", metavar="DIR", help="write the runs for IOHanalyzer")
+    export.add_argument("--out", metavar="FILE", help="a new file (default: standard output)")
+    export.add_argument("--problem", help="the family, if the operator names none")
     explain.add_argument("--bits", metavar="N", help="the length of the parents")
     for command in (train, validate, solve, explain):
         _add_job_options(command)
+    for command in (train, validate, solve, explain, export):
+        command.add_argument(
+            "--set",
+            dest="settings",
+            action="append",
+            type=_setting,
+            metavar="NAME=VALUE",
+            help="any parameter; may be repeated",
+        )
     return parser
 
 
@@ -76,7 +88,9 @@ def _run(arguments: dict[str, Any]) -> str:
     if "problem_class" in arguments:
         given = arguments["problem_class"]
         arguments["problem_class"] = given[0] if len(given) == 1 else given or None
-        arguments |= {"settings": dict(arguments["settings"] or ()), "progress": True}
+        arguments["progress"] = True
+    if "settings" in arguments:
+        arguments["settings"] = dict(arguments["settings"] or ())
     result = getattr(metaopt, function)(**arguments)
     if as_json:
         return json.dumps(result.to_json())

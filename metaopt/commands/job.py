@@ -1,5 +1,6 @@
 """What the verbs share: from a user's options to a class, a solver and a budget."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from statistics import median_low
 from typing import Any, TypedDict
@@ -10,6 +11,7 @@ from metaopt.files import line_of_key
 from metaopt.operator_file import Operator
 from metaopt.parameters import Parameter, Space, Values, belonging, checked, defaults
 from metaopt.problems.classes import BUDGET, Paths, ProblemClass, load_class
+from metaopt.problems.family import Family, all_families
 from metaopt.problems.splits import Pool, stream
 from metaopt.solvers.ga import settings as ga_settings
 from metaopt.solvers.ga.solver import GeneticAlgorithm
@@ -29,6 +31,7 @@ _STAGE_WORK = 120_000
 _MOST_RUNS = 16
 _WORK_PER_EVALUATION = 3  # roughly, for a compiled objective
 _WORK_PER_PYTHON_CALL = 300
+_BITS_PER_WORK = 8  # of a compiled objective that reads them all
 _GENERATED_TESTS = 100
 
 
@@ -59,21 +62,7 @@ class Job:
     seed: int
 
     def candidate(self, operator: Operator) -> Candidate:
-        """The operator with its own parameters, except those that the user set."""
-        self.solver.check(operator)
-        space, own = self.solver.parameters, {}
-        for name, value in operator.parameters.items():
-            try:
-                # A penalty means nothing without constraints, but is no mistake.
-                own |= checked((*space, ga_settings.PENALTY), {name: value})
-            except InputError as error:
-                line = line_of_key(operator.header, name)
-                raise located(operator.source, line, str(error)) from None
-        for name in defaults(operator.constants).keys() & defaults(space).keys():
-            line = line_of_key(operator.header, name)
-            raise located(operator.source, line, f"{name} is a parameter, so not a constant")
-        values = defaults(space + operator.constants) | belonging(space, own) | dict(self.pinned)
-        return Candidate(operator, values | belonging(operator.constants, self.settings))
+        return bound_candidate(self.solver, operator, {**self.settings, **self.pinned})
 
     @property
     def effort(self) -> float:
@@ -81,6 +70,8 @@ class Job:
         work = self.budget.for_size(self.solver.size)
         if not self.problems.family.compiled:
             work *= _WORK_PER_PYTHON_CALL
+        elif self.problems.family.black_box:
+            work *= 1 + self.solver.size / _BITS_PER_WORK
         elif self.budget.cost != "work":
             work *= _WORK_PER_EVALUATION
         return float(min(_STAGE_WORK / work, _MOST_RUNS) * self.settings.get("effort", 1))
@@ -92,6 +83,33 @@ class Job:
     def arena(self, pool: Pool) -> Arena:
         rng = stream(self.seed, "search")
         return Arena(self.evaluator, pool, self.budget, self.pinned, rng, self.seed, self.effort)
+
+
+def bound_candidate(solver: GeneticAlgorithm, operator: Operator, settings: Values) -> Candidate:
+    """The operator with its own parameters, except those that the user set."""
+    solver.check(operator)
+    own = {}
+    for name, value in operator.parameters.items():
+        try:
+            # A penalty means nothing without constraints, but is no mistake.
+            own |= checked((*solver.parameters, ga_settings.PENALTY), {name: value})
+        except InputError as error:
+            raise located(operator.source, line_of_key(operator.header, name), str(error)) from None
+    for name in defaults(operator.constants).keys() & defaults(solver.parameters).keys():
+        line = line_of_key(operator.header, name)
+        raise located(operator.source, line, f"{name} is a parameter, so not a constant")
+    space = solver.parameters + operator.constants
+    return Candidate(operator, defaults(space) | belonging(space, own | dict(settings)))
+
+
+def home_family(operator: Operator) -> Family | None:
+    """The family that the operator names, or else one that it runs on. None for a user's own."""
+    families = all_families()
+    for name in operator.problems or ("hamming", *families):
+        with suppress(InputError, KeyError):
+            GeneticAlgorithm(families[name], size=0).check(operator)
+            return families[name]
+    return None
 
 
 def prepare(
@@ -116,7 +134,7 @@ def prepare(
 
 def _budget(problems: ProblemClass, chosen: Values, operator: Operator | None) -> Budget:
     published, family = "preset" in chosen, problems.family
-    usual = "evaluations" if published or not family.compiled else "work"
+    usual = "evaluations" if published or family.black_box else "work"
     cost = chosen.get("cost") or (not published and operator and operator.cost) or usual
     if "budget" in chosen or published:
         return Budget(chosen.get("budget", ga_settings.PUBLISHED_BUDGET), cost)

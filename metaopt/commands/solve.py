@@ -3,16 +3,19 @@
 import math
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle, islice
+from pathlib import Path
 from typing import Any, Unpack
 
 import numpy as np
 
 from metaopt.commands.job import Job, Options, prepare
+from metaopt.errors import located
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Parameter
 from metaopt.problems.splits import Trial, generated
+from metaopt.reporting.iohanalyzer import write_log
 from metaopt.reporting.progress import Progress
 from metaopt.solvers.interface import Run
 
@@ -42,19 +45,29 @@ def solve(
     operator: str | os.PathLike[str] | Operator | None = None,
     *,
     runs: int | None = None,
+    ioh_log: str | os.PathLike[str] | None = None,
     **options: Unpack[Options],
 ) -> Solutions:
-    """Make `runs` runs in all; by default, one on each instance."""
+    """Make `runs` runs in all; by default, one on each instance.
+
+    `ioh_log` is a new folder for the runs' histories, in IOHanalyzer's format.
+    """
     chosen = load_operator(operator or DEFAULT_OPERATOR)
     job = prepare(problem_class, options, chosen)
     candidate = job.candidate(chosen)
     count = (len(job.problems.instances) or 1) if runs is None else _RUNS.check(runs)
+    if ioh_log and Path(ioh_log).exists() and any(Path(ioh_log).iterdir()):
+        raise located(ioh_log, None, "exists and is not empty; give a new folder for the log")
+    evaluator = replace(job.evaluator, solver=replace(job.solver, traced=bool(ioh_log)))
     results: list[Run] = []
     with Progress(options.get("progress", False)) as progress:
         progress.stage("Solving", count)
-        for batch in job.evaluator.solve(candidate, _batches(job, count), job.budget, job.seed):
+        for batch in evaluator.solve(candidate, _batches(job, count), job.budget, job.seed):
             results += batch
             progress.reach(len(results))
+    if ioh_log:
+        maximise = job.problems.examples()[0].maximise
+        write_log(Path(ioh_log), results, job.problems.name, chosen.name, maximise)
     bests = [run.best for run in results if run.best is not None]
     return Solutions(
         runs=results,

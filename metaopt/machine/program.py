@@ -59,6 +59,10 @@ def uses_cells(program: Program) -> bool:
     return any(address < 0 for line in program for address in line.of_kind(ADDRESSES))
 
 
+def features_of(program: Program) -> list[str]:
+    return sorted({name for line in program for name in line.of_kind([Operand.FEATURE])})
+
+
 def bind(program: Program, constants: Mapping[str, Any]) -> Program:
     """Replace named constants by their values."""
 

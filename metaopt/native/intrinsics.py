@@ -1,17 +1,14 @@
 """Machine operations that Numba has no words for. They work inside kernels only."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, overload
 
-from metaopt.native.blocks import Block
-
-AnyBlock = TypeVar("AnyBlock", bound=Block)
-AnyArray = TypeVar("AnyArray")
 _INT, _WIDE, _DOUBLE = ir.IntType(64), ir.IntType(128), ir.DoubleType()
 
 
@@ -124,18 +121,17 @@ def choose(builder: Any, condition: Any, chosen: Any, other: Any) -> Any:
     return choice
 
 
-@_operation(None, typing=lambda pointer, _: pointer)
-def _advance(builder: Any, pointer: Any, count: Any) -> Any:
-    return builder.gep(pointer, [count], inbounds=True)
+@_operation(types.int64)
+def _address(builder: Any, pointer: Any) -> Any:
+    return builder.ptrtoint(pointer, _INT)
 
 
-def after(array: AnyArray, count: int) -> AnyArray:
-    """`array[count:]`, for a block's array in a kernel."""
+def address_of_array(array: object) -> int:
     raise NotImplementedError("works inside kernels only")
 
 
-@overload(after, jit_options={"_nrt": False, "forceinline": True})  # type: ignore[untyped-decorator]
-def _after(array, count):  # type: ignore[no-untyped-def]
+@overload(address_of_array, jit_options={"_nrt": False, "forceinline": True})  # type: ignore[untyped-decorator]
+def _address_of_array(array):  # type: ignore[no-untyped-def]
     if isinstance(array, types.CPointer):
-        return lambda array, count: _advance(array, count)
-    return lambda array, count: array[count:]
+        return lambda array: _address(array)
+    return lambda array: np.int64(array.ctypes.data)

@@ -1,6 +1,7 @@
 """Problem classes: a generator or a set of instances, from a name, a TOML file or users' files."""
 
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -14,6 +15,7 @@ from metaopt.files import line_of_key, parse_toml, read_text
 from metaopt.parameters import Parameter, Space, Values, belonging, checked, defaults
 from metaopt.problems.family import Family, Instance, all_families
 from metaopt.problems.folders import read_instances
+from metaopt.problems.user_class import UserClass, as_user_class, family_of, import_user_class
 
 BUDGET = Parameter("budget", 1, limits=(1, 10**15))
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
@@ -72,6 +74,10 @@ def _paths(given: Paths) -> list[Path]:
 def _load(given: Any, family: Family | None, optima: Path | None) -> ProblemClass:
     if isinstance(given, ProblemClass):
         return given
+    if not isinstance(given, str | os.PathLike | Sequence):
+        return _from_user(as_user_class(given, getattr(given, "__name__", "problem")))
+    if script := re.fullmatch(r"(.+\.py)(?::(\w+))?", str(given)):
+        return _from_user(import_user_class(Path(script[1]), script[2]))
     paths, known = _paths(given), catalogue.class_files()
     if not paths:
         raise InputError("the list of instance files is empty")
@@ -89,6 +95,11 @@ def _load(given: Any, family: Family | None, optima: Path | None) -> ProblemClas
     if not paths[0].exists() and not paths[0].suffix and len(paths[0].parts) == 1:
         raise InputError(unknown("class", str(paths[0]), known) + "; no such file or folder either")
     return _from_files(paths, family, optima)
+
+
+def _from_user(user: UserClass) -> ProblemClass:
+    family, instances = family_of(user)
+    return ProblemClass(user.name, family, instances=instances)
 
 
 def _from_files(paths: list[Path], family: Family | None, optima: Path | None) -> ProblemClass:

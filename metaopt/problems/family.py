@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
+from pathlib import Path
 from pkgutil import iter_modules
 from typing import Any
 
@@ -66,6 +67,7 @@ class Family:
     budget_per_bit: int = 100
     real: bool = False
     black_box: bool = False
+    experts: tuple[str | Path, ...] = ()  # a user's own; the catalogue's name their families
     compiled: bool = True  # False when the objective is plain Python
 
 
@@ -85,7 +87,7 @@ def by_role(*kernels: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
 
 
 def size_option(default: int) -> Parameter:
-    return Parameter("size", default, "bits in a solution", limits=(4, MAX_SIZE))
+    return Parameter("size", default, "bits in a solution", limits=(2, MAX_SIZE))
 
 
 def endless(draw: Callable[..., Instance]) -> Callable[..., Iterator[Instance]]:
@@ -124,6 +126,12 @@ def distinct_draws(rng: np.random.Generator, rows: int, width: int, bound: int) 
     return table
 
 
+def feature_fields(rows: ArrayLike) -> dict[str, Any]:
+    features = np.asarray(rows, np.float32)
+    ranked = np.argsort(-features, axis=1, kind="stable")
+    return {"features": features, "ranked": ranked, "rank_of": np.argsort(ranked, axis=1)}
+
+
 def make_instance(
     block_class: type[Problem],
     model: Any,
@@ -134,16 +142,8 @@ def make_instance(
     **fields: Any,
 ) -> Instance:
     """An instance whose size, scale and features are its model's."""
-    features = np.array(list(model.features.values()), np.float32).reshape(-1, model.size)
-    ranked = np.argsort(-features, axis=1, kind="stable")
-    problem = block_class(
-        size=model.size,
-        scale=model.scale,
-        features=features,
-        ranked=ranked,
-        rank_of=np.argsort(ranked, axis=1),
-        **fields,
-    )
+    features = feature_fields(np.reshape(list(model.features.values()), (-1, model.size)))
+    problem = block_class(size=model.size, scale=model.scale, **features, **fields)
     return Instance(
         name="",
         problem=problem,

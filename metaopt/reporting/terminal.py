@@ -1,12 +1,16 @@
 """Results as text."""
 
 from collections.abc import Iterable, Sequence
+from statistics import fmean
+from textwrap import indent
 from typing import TYPE_CHECKING
 
 from tabulate import tabulate
 
 if TYPE_CHECKING:  # so that `list` does not wait for Numba
     from metaopt.commands.contents import Contents
+    from metaopt.commands.explain import Explanation
+    from metaopt.commands.export import Export
     from metaopt.commands.solve import Solutions
     from metaopt.commands.train import Training
     from metaopt.validation.results import Validation
@@ -68,3 +72,40 @@ def show_validation(validation: "Validation") -> str:
 def show_training(training: "Training") -> str:
     saved = f"Saved as {training.operator}. To repeat: {training.command}"
     return f"{training.listing}\n{saved}\n\n{show_validation(training)}"
+
+
+def show_export(export: "Export") -> str:
+    return f"Saved as {export.path}." if export.path else export.source.rstrip()
+
+
+def _flips(explanation: "Explanation") -> list[str]:
+    commonest = sorted(explanation.flip_distribution.items(), key=lambda item: -item[1])[:8]
+    shares = ", ".join(f"{flips}: {share:.1%}" for flips, share in sorted(commonest))
+    rates, step = explanation.position_rates, -(-explanation.bits // 8)
+    by_place = " ".join(f"{fmean(rates[at : at + step]):.2%}" for at in range(0, len(rates), step))
+    lines = [
+        f"On random parents of {explanation.bits} bits ({explanation.problem_class}), it flips "
+        f"{explanation.mean_flips:.3f} on average.",
+        f"  Children by number of flips: {shares}",
+        f"  Chance of a flip, from the first positions to the last: {by_place}",
+    ]
+    if explanation.share_set is not None:
+        lines.append(f"  Flips that set a bit: {explanation.share_set:.1%}")
+    return lines
+
+
+def show_explanation(explanation: "Explanation") -> str:
+    settings = ", ".join(f"{name} = {value}" for name, value in explanation.parameters.items())
+    parts = [indent(explanation.pseudocode or "pass", "    "), f"With {settings}."]
+    parts.append("\n".join(_flips(explanation)))
+    if biases := explanation.feature_bias.items():
+        rows = ([name, *(_figure(mean, "+.2f") for mean in ways.values())] for name, ways in biases)
+        parts.append(_table(["mean feature (-1..1)", "where it sets", "where it clears"], rows))
+    if ablation := explanation.ablation:
+        losses = (
+            [each.part, f"{each.loss:.4g}", f"{each.standard_error:.2g}"]
+            for each in ablation.lines + ablation.parameters
+        )
+        parts.append(f"Its mean over {ablation.runs} runs is {ablation.mean:.7g}.")
+        parts.append(_table(["without", "loss", "standard error"], losses))
+    return "\n\n".join(parts)

@@ -58,6 +58,7 @@ class Search(Block):
     repair: int
     apply_flips: int
 
+    failed: int  # a user's objective gave no number
     black_box: int  # only `reset` and `probe` know the score, and each is a whole evaluation
     real: int  # totals are real numbers, encoded to keep their order
     partitioned: int  # the operator uses `Member.order`

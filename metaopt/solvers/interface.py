@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -55,6 +55,8 @@ class Run:
     evaluations: int
     solved: bool
     found_at: int  # evaluations made when the best was found
+    # On request, the evaluations and value of each new best.
+    improvements: Sequence[tuple[int, float]] = field(default=(), init=False, repr=False)
 
 
 class Solver(Protocol):

@@ -11,7 +11,7 @@ def do_nothing(search: Search, frame: Frame) -> float:
     return 0.0
 
 
-@instruction("Stp", "", "return child.finish()", Trait.PUBLISHED | Trait.STOPS, steps=0)
+@instruction("Stp", "", "return", Trait.PUBLISHED | Trait.STOPS, steps=0)
 def stop(search: Search, frame: Frame) -> float:
     """End the call."""
     return 0.0

@@ -70,7 +70,7 @@ def read_hint(search: Search, frame: Frame, cell: float, weight: float) -> float
     return 0.0 if position < 0 else weight * float(search.hints[position])
 
 
-@instruction("Gain", "opw", "{c} * child.gain({b})", Trait.SEES_MOVES, steps=4)
+@instruction("Gain", "opw", "{c} * child.gain({b})", Trait.SEES_MOVES | Trait.SCORES, steps=4)
 def read_gain(search: Search, frame: Frame, cell: float, weight: float) -> float:
     """a = the fitness that flipping position b would add, in units of a typical move."""
     position = position_of(search, cell)
@@ -89,7 +89,7 @@ def read_damage(search: Search, frame: Frame, cell: float, weight: float) -> flo
     return weight * search.inverse_scale * damage
 
 
-@instruction("Change", "ow", "{b} * child.change()", Trait.SEES_MOVES, steps=2)
+@instruction("Change", "ow", "{b} * child.change()", Trait.SEES_MOVES | Trait.SCORES, steps=2)
 def read_change(search: Search, frame: Frame, weight: float) -> float:
     """a = the fitness that this child's flips have added so far, in those units."""
     if not look(search):

@@ -54,6 +54,7 @@ class Trait(Flag):
     PARTITION = auto()  # uses the lists of ones and zeros
     ORDERED = auto()  # uses them in the order of a feature
     HISTORY = auto()  # uses the record of earlier children
+    SCORES = auto()  # reads the objective
     PICKS = auto()  # gives a position
     EXPERT = auto()  # is a family's hand-designed heuristic
 

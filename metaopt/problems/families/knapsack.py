@@ -70,18 +70,23 @@ class Knapsack:
     def violated(self, bits: Int8s, rng: np.random.Generator) -> Any:
         return np.flatnonzero(bits == (self.slack(bits) < 0))
 
-    def repair(self, bits: Int8s, rng: np.random.Generator | None = None) -> Int8s:
-        bits, room = bits.copy(), self.capacity - self.weight @ bits
+    def repairs(self, bits: Int8s, rng: np.random.Generator | None = None) -> list[int]:
+        """The flips that make the bits feasible and maximal."""
+        flips, bits, room = [], bits.copy(), self.capacity - self.weight @ bits
         for item in self.by_ratio[::-1]:
             if bits[item] and (room < 0).any():
                 bits[item], room = 0, room + self.weight[:, item]
+                flips.append(item)
         for item in self.by_ratio:
             if not bits[item] and (self.weight[:, item] <= room).all():
-                bits[item], room = 1, room - self.weight[:, item]
-        return bits
+                room = room - self.weight[:, item]
+                flips.append(item)
+        return flips
 
     def greedy(self) -> Int8s:
-        return self.repair(np.zeros(self.size, np.int8))
+        bits = np.zeros(self.size, np.int8)
+        bits[self.repairs(bits)] = 1
+        return bits
 
 
 class Items(Problem):

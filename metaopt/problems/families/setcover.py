@@ -54,18 +54,20 @@ class SetCover(Clauses):
             "coverage": ranks(coverage),
         }
 
-    def repair(self, bits: Int8s, rng: np.random.Generator) -> Int8s:
-        bits, counts = bits.copy(), self._true_counts(bits)[: self.hard_count]
+    def repairs(self, bits: Int8s, rng: np.random.Generator) -> list[int]:
+        """The flips that cover every row and leave no needless column."""
+        flips, bits, counts = [], bits.copy(), self._true_counts(bits)[: self.hard_count]
         while len(uncovered := np.flatnonzero(counts == 0)):
             columns = self._members(rng.choice(uncovered))
             news = [(counts[self._satisfied_by(column, 1)] == 0).sum() for column in columns]
-            bits[best := columns[np.argmin(self.cost[columns] / news)]] = 1
-            counts[self._satisfied_by(best, 1)] += 1
+            flips.append(columns[np.argmin(self.cost[columns] / news)])
+            bits[flips[-1]] = 1
+            counts[self._satisfied_by(flips[-1], 1)] += 1
         for column in np.argsort(-self.features["ratio"], kind="stable")[::-1]:
             if bits[column] and (counts[self._satisfied_by(column, 1)] > 1).all():
-                bits[column] = 0
+                flips.append(column)
                 counts[self._satisfied_by(column, 1)] -= 1
-        return bits
+        return flips
 
     def greedy(self) -> Int8s:
         """Chvatal's: take the least cost for each newly covered row; then drop the needless."""
@@ -77,7 +79,8 @@ class SetCover(Clauses):
             for row in rows[uncovered[rows]]:
                 news[self._members(row)] -= 1
             uncovered[rows] = False
-        return self.repair(bits, np.random.default_rng(0))
+        bits[self.repairs(bits, np.random.default_rng(0))] = 0
+        return bits
 
 
 @inlined

@@ -90,6 +90,15 @@ def is_record(batch: Batch, search: Search) -> bool:
     return (search.excess < batch.best_excess) | (same_excess & (search.total > batch.best_total))
 
 
+@inlined
+def _trace(batch: Batch) -> None:
+    """When the trace is full, its last entry is replaced."""
+    length = min(batch.trace_lengths[batch.run] + 1, batch.trace_room)
+    at = 2 * (batch.run * batch.trace_room + length - 1)
+    batch.traces[at], batch.traces[at + 1] = batch.best_found_at, batch.best_total
+    batch.trace_lengths[batch.run] = length
+
+
 @outlined
 def keep_record(batch: Batch, search: Search) -> None:
     """Note the best string so far, replaying the trail of flips where it is whole."""
@@ -98,6 +107,8 @@ def keep_record(batch: Batch, search: Search) -> None:
     batch.best_progress = search.progress
     if not batch.keeps_solutions:
         return
+    if batch.trace_room and not search.excess:
+        _trace(batch)
     best = batch.best_bits
     if batch.population == 1 and batch.trail_length <= search.size:
         for index in range(batch.trail_length):

@@ -41,7 +41,7 @@ _LONG_AGO = -(1 << 40)
 @outlined
 def begin_run(batch: Batch, search: Search, run: int) -> None:
     problem = block_at(search.problem, batch.problems[run])
-    search.problem = problem
+    search.problem, batch.run = problem, run
     search.random = keyed(keyed(batch.seed, batch.fingerprints[run]), batch.repeats[run])
     search.operator_random = keyed(search.random, 1)
     search.children = search.looks = search.steps = search.sweep = 0

@@ -1,7 +1,6 @@
 """The simple programs that training screens for its first population."""
 
 from collections.abc import Iterator
-from functools import cache
 from itertools import product
 
 from metaopt.machine.listing import parse_listing
@@ -82,7 +81,6 @@ def _programs(family: Family) -> Iterator[list[str]]:
             yield _block("Rpt flips", ["PickViolated 0", "Flip 0"]) + mend
 
 
-@cache
 def all_sketches(family: Family) -> list[Operator]:
     return [_operator("sketch", lines, _CONSTANTS) for lines in _programs(family)]
 

@@ -4,20 +4,20 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from metaopt.errors import located, unknown
+from metaopt.errors import InputError, located, unknown
 from metaopt.machine.compiler import compile_program
 from metaopt.machine.instructions import INSTRUCTIONS
 from metaopt.machine.instructions.table import Definition, Operand, Trait
 from metaopt.machine.program import Program
 from metaopt.machine.variation import Alphabet
-from metaopt.native.blocks import Int8s
+from metaopt.native.blocks import Int8s, Int64s
 from metaopt.native.jit import address_of, run_kernel
-from metaopt.operator_file import Operator, catalogue_operators
+from metaopt.operator_file import Operator, catalogue_operators, load_operator
 from metaopt.parameters import Space, Values, defaults
 from metaopt.problems.family import Family, Instance
 from metaopt.problems.splits import Trial
@@ -35,6 +35,7 @@ class GeneticAlgorithm:
     family: Family
     size: int  # of a typical instance
     published: bool = False  # only the paper's instructions and baselines
+    traced: bool = False  # runs report their improvements
 
     @property
     def parameters(self) -> Space:
@@ -67,11 +68,15 @@ class GeneticAlgorithm:
     def panel(self) -> list[Operator]:
         if self.published:
             return sketches.published_operators(self.size)
-        return [
+        name = None if self.family.black_box else self.family.name
+        own = [replace(load_operator(given), tier="expert") for given in self.family.experts]
+        for operator in own:
+            self.check(operator)
+        return own + [
             operator
             for operator in catalogue_operators()
             if operator.tier == "general"
-            or (operator.tier == "expert" and self.family.name in operator.problems)
+            or (operator.tier == "expert" and name in operator.problems)
         ]
 
     def sketches(self) -> list[Operator]:
@@ -94,7 +99,7 @@ class GeneticAlgorithm:
         for rows, batch, seconds in self._run(program, values, trials, budget, seed, 0):
             instances = [trials[row].instance for row in rows]
             divisors = np.array([instance.divisor for instance in instances], float)
-            totals = self._totals(batch).astype(float)
+            totals = self._decoded(batch.totals).astype(float)
             for at in np.flatnonzero(batch.excesses):
                 totals[at] = instances[at].problem.fallback_total
             magnitudes = divisors * [instance.magnitude for instance in instances]
@@ -115,7 +120,7 @@ class GeneticAlgorithm:
             digits = (batch.solutions + ord("0")).tobytes().decode()
             # Under the work rule a look is paid for in steps, and is not an evaluation.
             evaluations = batch.children + (0 if budget.cost == "work" else batch.looks)
-            columns = (self._totals(batch), batch.excesses, evaluations, batch.found_at)
+            columns = (self._decoded(batch.totals), batch.excesses, evaluations, batch.found_at)
             results = zip(rows, *(column.tolist() for column in columns), strict=True)
             for at, (row, total, excess, spent, found_at) in enumerate(results):
                 instance = trials[row].instance
@@ -125,6 +130,8 @@ class GeneticAlgorithm:
                     solution = digits[at * instance.size : (at + 1) * instance.size]
                 solved = _reaches_optimum(instance, best)
                 runs[row] = Run(instance.name, best, solution, spent, solved, found_at)
+                if self.traced:
+                    runs[row].improvements = self._improvements(batch, at, instance)
         return runs
 
     def sample(
@@ -146,8 +153,13 @@ class GeneticAlgorithm:
         total, excess = instance.model.score(instance.model.greedy())
         return None if excess else _objective(instance, total.item())
 
-    def _totals(self, batch: Batch) -> Any:
-        return decode_reals(batch.totals) if self.family.real else batch.totals
+    def _decoded(self, totals: Int64s) -> Any:
+        return decode_reals(totals) if self.family.real else totals
+
+    def _improvements(self, batch: Batch, run: int, instance: Instance) -> list[tuple[int, float]]:
+        times, totals = batch.traces.reshape(batch.runs, -1, 2)[run, : batch.trace_lengths[run]].T
+        values = [_objective(instance, total) for total in self._decoded(totals.copy()).tolist()]
+        return list(zip(times.tolist(), values, strict=True))
 
     def _run(
         self,
@@ -168,10 +180,26 @@ class GeneticAlgorithm:
             shapes[instance.size, instance.state_size].append(row)
         for rows in shapes.values():
             alike = [trials[row] for row in rows]
-            space = Workspace(self.family, program, code, values, alike, budget, seed, strings_kept)
+            space = Workspace(
+                self.family, program, code, values, alike, budget, seed, strings_kept, self.traced
+            )
             began = time.thread_time()
             run_kernel(kernel, space.batch, space.search)
-            yield rows, space.batch, time.thread_time() - began
+            seconds = time.thread_time() - began
+            if space.search.failed:
+                _raise_failure([trial.instance for trial in alike])
+            yield rows, space.batch, seconds
+
+
+def _raise_failure(instances: Sequence[Instance]) -> None:
+    for instance in instances:
+        failure, instance.model.failure = instance.model.failure, None
+        if isinstance(failure, InputError):
+            raise InputError(f"instance {instance.name}: {failure}") from failure.__cause__
+        if failure:
+            raise failure
+    names = ", ".join(sorted({instance.name for instance in instances}))
+    raise InputError(f"the objective failed once, but not when called again, on one of {names}")
 
 
 def _objective(instance: Instance, total: float) -> float:

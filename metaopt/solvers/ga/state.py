@@ -26,8 +26,10 @@ class Batch(Block):
     seed: int
     runs: int
     keeps_solutions: int
+    trace_room: int  # improvements kept for each run
 
     # The run in progress.
+    run: int
     next_tick: int  # the spending at which progress and temperature are next updated
     heat: float  # the temperature now, in the objective's units
     scale: float
@@ -57,3 +59,5 @@ class Batch(Block):
     found_at: Int64s
     found_progress: Float64s
     solutions: Int8s
+    trace_lengths: Int64s
+    traces: Int64s  # pairs of evaluations and total

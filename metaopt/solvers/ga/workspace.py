@@ -8,8 +8,8 @@ import numpy as np
 
 from metaopt.errors import InputError
 from metaopt.machine.compiler import CompiledProgram
-from metaopt.machine.instructions.table import Operand, Trait
-from metaopt.machine.program import Program, has_trait
+from metaopt.machine.instructions.table import Trait
+from metaopt.machine.program import Program, features_of, has_trait
 from metaopt.native.jit import address_of
 from metaopt.parameters import Values
 from metaopt.problems.family import Family
@@ -42,6 +42,7 @@ class Workspace:
         budget: Budget,
         seed: int,
         strings_kept: int,
+        traced: bool,
     ) -> None:
         size, state_size = trials[0].instance.size, trials[0].instance.state_size
         self._code, self._literals = code, np.array(code.literals)
@@ -55,6 +56,7 @@ class Workspace:
         member = Member(bits=size, state=state_size, order=lists, place=lists, ordered=sets)
         slots = self._allocate(member, population + (spares if population > 1 else 0))
         fields: dict[str, Any] = _settings(parameters) | dict.fromkeys(_RESULTS, len(trials))
+        trace_room = traced * (4 * size + 1024)
         self.batch = Batch(
             **fields | {"population": population},
             operator=code.address,
@@ -65,6 +67,9 @@ class Workspace:
             seed=seed,
             runs=len(trials),
             keeps_solutions=strings_kept > 0,
+            trace_room=trace_room,
+            trace_lengths=len(trials),
+            traces=2 * trace_room * len(trials),
             slots=slots,
             fitness=len(slots),
             ranking=2 * population,
@@ -104,8 +109,7 @@ def _search(family: Family, program: Program, size: int, budget: Budget) -> Sear
     by_work = budget.cost == "work"
     amount = budget.for_size(size)
     steps = amount * STEPS_PER_EVALUATION * (1 if by_work else budget.work_cap)
-    ordering = [line for line in program if line.has(Trait.ORDERED)]
-    names = {name for line in ordering for name in line.of_kind([Operand.FEATURE])}
+    names = features_of(tuple(line for line in program if line.has(Trait.ORDERED)))
     cells = np.ones(size + 1)
     cells[0] = 0
     return Search(

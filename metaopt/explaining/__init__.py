@@ -1,0 +1,1 @@
+"""Measuring what an operator does."""

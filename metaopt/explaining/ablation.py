@@ -1,0 +1,50 @@
+"""What each line and each parameter contributes: the loss when it alone is taken away."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from metaopt.evaluation import Candidate
+from metaopt.machine.listing import format_line
+from metaopt.machine.program import without
+from metaopt.parameters import defaults
+from metaopt.tuning.arena import Arena
+
+_EFFORT = 16
+
+
+@dataclass(frozen=True)
+class Contribution:
+    part: str  # a line of the simplified listing, which is deleted; or a parameter, which is reset
+    loss: float  # in the problem's units; negative if the operator is better without it
+    standard_error: float
+
+
+@dataclass(frozen=True)
+class Ablation:
+    mean: float  # of the whole operator
+    runs: int
+    lines: list[Contribution]
+    parameters: list[Contribution]
+
+
+def ablate(arena: Arena, candidate: Candidate) -> Ablation:
+    program, usual = candidate.program, defaults(arena.space)
+    variants = {
+        f"{at + 1}: {format_line(line)}": candidate.with_program(without(program, [at]))
+        for at, line in enumerate(program)
+    } | {
+        f"{name} = {value}, not {usual[name]}": candidate.with_values({name: usual[name]})
+        for name, value in candidate.settings(arena.space).items()
+        if value != usual[name]
+    }
+    trials = arena.pool.take(_EFFORT * arena.runs)
+    contestants = [candidate, *variants.values()]
+    values = arena.evaluator.score(contestants, trials, arena.budget, arena.seed)["value"]
+    losses = (values[0] - values[1:]) * (1 if trials[0].instance.maximise else -1)
+    found = [
+        Contribution(part, float(loss.mean()) + 0, float(loss.std(ddof=1) / np.sqrt(len(loss))))
+        for part, loss in zip(variants, losses, strict=True)
+    ]
+    lines, parameters = found[: len(program)], found[len(program) :]
+    return Ablation(float(values[0].mean()), len(trials), lines, parameters)

@@ -1,0 +1,1 @@
+"""Operators as readable Python that needs only NumPy."""

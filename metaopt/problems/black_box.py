@@ -1,0 +1,171 @@
+"""Objectives that can only be called: a user's Python or Numba function of the bits."""
+
+import ctypes
+import math
+import weakref
+from collections.abc import Callable
+from functools import cache
+from numbers import Real
+from typing import Any, NamedTuple
+
+import numba
+import numpy as np
+from numba import types
+from numba.extending import intrinsic, is_jitted
+
+from metaopt.errors import InputError
+from metaopt.native.intrinsics import address_of_array, call_for_float
+from metaopt.native.jit import COMPILE_LOCK, inlined
+from metaopt.problems.family import by_role
+from metaopt.search.reals import encode_real
+from metaopt.search.state import STEPS_PER_EVALUATION, Member, Problem, Search
+
+_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
+
+
+class BlackBox(Problem):
+    """The functions take the address and length of the bits, and `data`.
+
+    A member's state is the copy of its bits that they get: 64 bits wide, so that sums cannot
+    overflow, and theirs to change.
+    """
+
+    objective: int
+    diagnose: int  # called when the objective gave no finite number, to record why
+    data: int
+    sign: float
+
+
+@inlined
+def _call(search: Search, problem: BlackBox, member: Member, function: int, flipped: int) -> float:
+    for position in range(search.size):
+        member.state[position] = member.bits[position] ^ (position == flipped)
+    value: float = call_for_float(
+        function, address_of_array(member.state), search.size, problem.data
+    )
+    return value
+
+
+@inlined
+def _total(search: Search, problem: BlackBox, member: Member, flipped: int) -> int:
+    search.steps += STEPS_PER_EVALUATION
+    value = 0.0 if search.failed else _call(search, problem, member, problem.objective, flipped)
+    if not abs(value) < math.inf:
+        _call(search, problem, member, problem.diagnose, flipped)
+        search.failed, search.evaluation_limit, value = 1, 0, 0.0
+    return encode_real(problem.sign * value + 0.0)
+
+
+def reset(search: Search, problem: BlackBox, member: Member) -> None:
+    member.total = _total(search, problem, member, -1)
+
+
+def flip(search: Search, problem: BlackBox, member: Member, position: int) -> None:
+    pass
+
+
+def probe(search: Search, problem: BlackBox, member: Member, position: int) -> None:
+    search.total = _total(search, problem, member, position)
+
+
+KERNELS = by_role(reset, flip, probe)
+
+
+class Binding:
+    """An objective and one instance's data, as the kernels of this process can call them."""
+
+    def __init__(self, objective: Callable[..., Any], data: Any) -> None:
+        self._objective, self.data = objective, data
+        self.failure: BaseException | None = None
+        self._callback = _CALLBACK(_callback_to(weakref.proxy(self)))
+        self.diagnose = self.objective = ctypes.cast(self._callback, ctypes.c_void_p).value
+        self.address = 0
+
+    def evaluate(self, bits: Any) -> float:
+        try:
+            value = self._objective(bits, self.data)
+        except Exception as error:
+            raise InputError(f"the objective raised {type(error).__name__}: {error}") from error
+        if not isinstance(value, float | Real | np.bool_) or not math.isfinite(value):
+            raise InputError(f"the objective returned {value!r:.60}, not a finite number")
+        return float(value)
+
+    def go_native(self) -> None:
+        """Call a Numba objective without Python in between."""
+        with COMPILE_LOCK:
+            native = _native(self._objective, numba.typeof(self.data))
+            held = np.zeros(native.words, np.int64)
+            self.objective, self.address = native.call.address, held.ctypes.data
+            native.hold(self.data, self.address)
+        weakref.finalize(self, lambda: native.release(held.ctypes.data)).atexit = False
+
+
+def _callback_to(binding: Binding) -> Callable[[int, int, int], float]:
+    def callback(address: int, size: int, _: int) -> float:
+        try:
+            bits = np.frombuffer((ctypes.c_int64 * size).from_address(address), np.int64)
+            return binding.evaluate(bits.copy())
+        except BaseException as error:  # even Ctrl-C cannot pass through the kernel
+            binding.failure = binding.failure or error
+            return math.nan
+
+    return callback
+
+
+def is_compiled(objective: object) -> bool:
+    return bool(is_jitted(objective))
+
+
+class _Native(NamedTuple):
+    call: Any
+    hold: Any  # copies Numba's form of a value to an address, and keeps what it refers to alive
+    release: Any
+    words: int
+
+
+@cache
+def _native(objective: Any, kind: Any) -> _Native:
+    def slot(context: Any, builder: Any, address: Any, pointee: Any) -> Any:
+        return builder.inttoptr(address, context.get_value_type(pointee).as_pointer())
+
+    @intrinsic  # type: ignore[untyped-decorator]
+    def store(_: Any, value: Any, address: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+            context.nrt.incref(builder, kind, arguments[0])
+            builder.store(arguments[0], slot(context, builder, arguments[1], kind))
+
+        return types.void(kind, types.int64), generate
+
+    @intrinsic  # type: ignore[untyped-decorator]
+    def take(_: Any, address: Any, keep: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            value = builder.load(slot(context, builder, arguments[0], kind))
+            with builder.if_then(arguments[1]):
+                context.nrt.incref(builder, kind, value)
+            return value
+
+        return kind(types.int64, types.boolean), generate
+
+    @intrinsic  # type: ignore[untyped-decorator]
+    def pointer(_: Any, address: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            return slot(context, builder, arguments[0], types.int64)
+
+        return types.CPointer(types.int64)(types.int64), generate
+
+    def call(bits: int, size: int, data: int) -> float:
+        try:
+            return float(objective(numba.carray(pointer(bits), size), take(data, True)))
+        except Exception:
+            return math.nan
+
+    def release(address: int) -> None:
+        take(address, False)
+
+    context = numba.core.registry.cpu_target.target_context
+    return _Native(
+        numba.cfunc("float64(int64, int64, int64)")(call),
+        numba.njit(lambda value, address: store(value, address)),
+        numba.njit("void(int64)")(release),
+        context.get_abi_sizeof(context.get_value_type(kind)) // 8 + 1,
+    )

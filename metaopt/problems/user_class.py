@@ -1,0 +1,217 @@
+"""A user's own class of problems: an objective, and a sampler or a list of instances."""
+
+import importlib.util
+import sys
+import traceback
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from metaopt.errors import InputError, located, unknown
+from metaopt.parameters import Parameter
+from metaopt.problems import black_box
+from metaopt.problems.arrays import ranks
+from metaopt.problems.family import Family, Instance, feature_fields, fingerprint
+from metaopt.problems.tokens import MAX_SIZE
+from metaopt.search.state import NO_FALLBACK
+
+_SIZE = Parameter("size", 1, limits=(1, MAX_SIZE))
+_PROBES = 8
+BUDGET_PER_BIT = 20
+
+
+@dataclass(frozen=True, kw_only=True)
+class UserClass:
+    """Any object with these attributes will do, a module included. An instance can be anything.
+
+    `objective(bits, instance)` gets an int64 array of 0 and 1. Under `numba.njit` it runs at full
+    speed. `features(instance)` maps names to a number for each position.
+    """
+
+    objective: Callable[[Any, Any], float]
+    size: int | Callable[[Any], int]
+    sample: Callable[[np.random.Generator], Any] | None = None
+    instances: Sequence[Any] | Mapping[str, Any] | None = None
+    features: Callable[[Any], Mapping[str, Any]] | None = None
+    optimum: Callable[[Any], float | None] | None = None
+    maximise: bool = True
+    experts: Sequence[str | Path] = ()  # hand-designed operators to beat, as listings
+    name: str = "problem"
+
+
+def as_user_class(given: Any, name: str) -> UserClass:
+    found = {
+        each.name: getattr(given, each.name)
+        for each in fields(UserClass)
+        if hasattr(given, each.name)
+    }
+    for other, sense in (("maximize", True), ("minimise", False), ("minimize", False)):
+        if isinstance(getattr(given, other, None), bool):
+            found["maximise"] = getattr(given, other) == sense
+    if not callable(found.get("objective")) or "size" not in found:
+        raise InputError(f"{name} needs an `objective(bits, instance)` and a `size`")
+    if (found.get("sample") is None) == (found.get("instances") is None):
+        raise InputError(f"{name} needs either `sample(rng)` or `instances`")
+    user = UserClass(**found)
+    return replace(user, name=name) if user.name == UserClass.name else user
+
+
+def import_user_class(path: Path, attribute: str) -> UserClass:
+    """Run a Python file. Without `attribute`, the file itself is the class."""
+    if not path.is_file():
+        raise located(path, None, "no such file")
+    spec = importlib.util.spec_from_file_location(f"metaopt_user_{path.stem}", path)
+    assert spec and spec.loader
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    cloudpickle.register_pickle_by_value(module)  # workers cannot import it
+    sys.path.append(str(path.resolve().parent))
+    try:
+        spec.loader.exec_module(module)
+        if attribute and not hasattr(module, attribute):
+            names = [name for name in vars(module) if not name.startswith("_")]
+            raise InputError(unknown("name", attribute, names))
+        given = getattr(module, attribute) if attribute else module
+        given = given() if isinstance(given, type) else given
+        user = as_user_class(given, attribute or path.stem)
+    except Exception as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        lines = [frame.lineno for frame in frames if frame.filename == spec.origin]
+        line = lines[-1] if lines else getattr(error, "lineno", None)
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        raise located(path, line, f"{kind}{error}") from error
+    beside = [
+        path.parent / each if (path.parent / each).exists() else each for each in user.experts
+    ]
+    return replace(user, experts=beside)
+
+
+class UserInstance(Instance):
+    """Its block holds addresses, so it is bound afresh in each process that it is sent to."""
+
+    __slots__ = ("recipe",)
+    recipe: tuple[Any, ...]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _bind, (*self.recipe, self.name, self.fingerprint, self.magnitude, self.optimum)
+
+
+def _bind(
+    objective: Callable[..., Any],
+    data: Any,
+    features: Any,
+    maximise: bool,
+    name: str,
+    key: int,
+    magnitude: float,
+    optimum: float | None,
+) -> UserInstance:
+    binding, size = black_box.Binding(objective, data), features.shape[1]
+    if black_box.is_compiled(objective):
+        binding.go_native()
+    problem = black_box.BlackBox(
+        size=size,
+        state_size=size,
+        fallback=NO_FALLBACK,
+        objective=binding.objective,
+        diagnose=binding.diagnose,
+        data=binding.address,
+        sign=1 if maximise else -1,
+        **feature_fields(features),
+    )
+    instance = UserInstance(
+        name, problem, size, size, key, magnitude, maximise, 1, optimum, binding
+    )
+    instance.recipe = objective, data, features, maximise
+    return instance
+
+
+def _attempt(what: str, function: Callable[..., Any], argument: Any) -> Any:
+    try:
+        return function(argument)
+    except Exception as error:
+        raise InputError(f"`{what}` raised {type(error).__name__}: {error}") from error
+
+
+def _features(user: UserClass, data: Any) -> dict[str, Any]:
+    given = _attempt("features", user.features, data) if user.features else {}
+    if not isinstance(given, Mapping) or not all(str(name).isidentifier() for name in given):
+        raise InputError("`features` must return a dict whose keys are plain names")
+    return {name.lower(): values for name, values in given.items()}
+
+
+def _feature_rows(features: Mapping[str, Any], names: Sequence[str], size: int) -> Any:
+    rows = np.zeros((len(names), size))
+    for row, name in zip(rows, names, strict=True):
+        values = np.asarray(features.get(name))
+        if values.shape != (size,) or values.dtype.kind not in "biuf" or np.isnan(values).any():
+            raise InputError(f"feature {name!r} must have one number for each of the {size} bits")
+        row[:] = ranks(values)
+    return rows
+
+
+def build(user: UserClass, data: Any, name: str, feature_names: Sequence[str]) -> Instance:
+    try:
+        size = _SIZE.check(_attempt("size", user.size, data) if callable(user.size) else user.size)
+        rows = _feature_rows(_features(user, data), feature_names, size)
+        key = fingerprint(np.frombuffer(_attempt("pickle", cloudpickle.dumps, data), np.uint8))
+        # The spread of a few random strings' scores makes instances comparable.
+        strings = np.random.default_rng(0).integers(2, size=(_PROBES, size))
+        spread = np.std(
+            [black_box.Binding(user.objective, data).evaluate(each) for each in strings]
+        )
+        optimum = _attempt("optimum", user.optimum, data) if user.optimum else None
+        optimum = None if optimum is None else _attempt("optimum", float, optimum)
+    except InputError as error:
+        raise InputError(f"instance {name}: {error}") from error.__cause__
+    magnitude = float(spread * size**0.5) or 1.0
+    return _bind(user.objective, data, rows, user.maximise, name, key, magnitude, optimum)
+
+
+def family_of(user: UserClass) -> tuple[Family, list[Instance]]:
+    """The family, and the instances if the class lists them."""
+    named = dict(user.instances) if isinstance(user.instances, Mapping) else {}
+    if user.instances is not None and not named:
+        named = {f"{user.name}-{at}": data for at, data in enumerate(user.instances)}
+        if not named:
+            raise InputError(f"{user.name} has no instances")
+    sample = user.sample or (lambda rng: next(iter(named.values())))
+    names = tuple(_features(user, _attempt("sample", sample, np.random.default_rng(0))))
+    bare = replace(user, instances=None)  # the family is sent to workers with every task
+
+    def generate(rng: np.random.Generator) -> Iterator[Instance]:
+        assert bare.sample
+        while True:
+            seed = rng.integers(1 << 32)
+            data = _attempt("sample", bare.sample, np.random.default_rng(seed))
+            yield build(bare, data, f"{bare.name}-seed-{seed}", names)
+
+    family = Family(
+        user.name,
+        black_box.KERNELS,
+        generate,
+        features=names,
+        budget_per_bit=BUDGET_PER_BIT,
+        real=True,
+        black_box=True,
+        compiled=black_box.is_compiled(user.objective),
+        experts=tuple(user.experts),
+    )
+    return family, [build(bare, data, str(name), names) for name, data in named.items()]
+
+
+def stand_in(feature_names: Sequence[str], size: int) -> Family:
+    """A random linear function with random features, for an operator whose class is not at hand."""
+    user = UserClass(
+        objective=np.dot,
+        size=size,
+        sample=lambda rng: rng.normal(size=size),
+        features=lambda weights: {
+            name: np.roll(weights, at) for at, name in enumerate(feature_names, 1)
+        },
+        name="stand-in",
+    )
+    return family_of(user)[0]
