@@ -27,9 +27,9 @@ _OPTIONS = (
     Parameter("jobs", 1, limits=(1, 4096)),
 )
 # A race's first stage spends about this much work on each candidate.
-_STAGE_WORK = 120_000
+_STAGE_WORK = 100_000
 _MOST_RUNS = 16
-_WORK_PER_EVALUATION = 3  # roughly, for a compiled objective
+_WORK_PER_EVALUATION = 2  # roughly, for a compiled objective
 _WORK_PER_PYTHON_CALL = 300
 _BITS_PER_WORK = 8  # of a compiled objective that reads them all
 _GENERATED_TESTS = 100

@@ -57,7 +57,7 @@ _IMPORTS = {
     "suppress": "from contextlib import suppress",
     "Any": "from typing import Any",
 }
-_KEPT_METHODS = {"__init__", "score", "tell", "cut"}
+_KEPT_METHODS = {"__init__", "score", "tell", "cut", "greedy"}
 
 
 def python_module(program: Program, parameters: Values, model: type | None) -> str:

@@ -27,17 +27,19 @@ class Memory:
         self.children, self.sweep, self.hints = 0, 0, np.zeros(size)
         self.changed_at, self.tried_at = np.full((2, size), -(2**40))
         self.last_flip, self.number = int(rng.integers(size)), 0.0
-        self.pending: tuple[list[int], float] = [], 0.0
+        self.staleness = np.ones(size)
+        self.pending: tuple[list[int], float, Any] = [], 0.0, []
 
     def tell(self, accepted: bool, gain: float = 0.0) -> None:
         """`gain` is the child's fitness minus its parent's, divided by `problem.scale`."""
-        flips, number = self.pending
+        flips, number, disturbed = self.pending
         self.children += 1
-        if len(flips) == 1:
-            self.hints[flips] = -gain if accepted else gain
         if accepted:
             self.changed_at[flips], self.number = self.children, number
             self.last_flip = flips[-1] if flips else self.last_flip
+            np.add.at(self.staleness, disturbed, 1)
+        if len(flips) == 1:
+            self.hints[flips], self.staleness[flips] = -gain if accepted else gain, 0
 
 
 class OutOfPasses(Exception):
@@ -67,7 +69,10 @@ class Child:
     def finish(self) -> Any:
         changed = [at for at in self.cells if at and (self.cell(at) > 0) != self.bits[at - 1]]
         self.bits[[at - 1 for at in changed]] ^= 1
-        self.run.pending = self.flips + [at - 1 for at in changed], self.memory
+        flips = self.flips + [at - 1 for at in changed]
+        near = getattr(self.problem, "near", lambda *_: [])
+        disturbed = [each for flip in flips for each in near(flip, self.rng)]
+        self.run.pending = flips, self.memory, disturbed
         return self.bits
 
     def _cell_of(self, value: float) -> int:
@@ -202,6 +207,9 @@ class Child:
 
     def hint(self, position: float) -> float:
         return self._read(self.run.hints, position)
+
+    def unrest(self, position: float) -> float:
+        return math.sqrt(self._read(self.run.staleness, position))
 
     def _difference(self, bits: Any, other: Any) -> float:
         (total, excess), (base, base_excess) = self.problem.score(bits), self.problem.score(other)

@@ -19,9 +19,20 @@ def simplify(program: Program) -> Program:
         needed: set[int] = set()
         _live_before(unfold(program), frozenset(), needed)
         simpler = _keep(program, needed)
+        simpler = _without_single_pass(simpler)
         if simpler == program:
             return _chance_first(program)
         program = simpler
+
+
+def _without_single_pass(program: Program) -> Program:
+    """Drop an `Rpt 1` whose block holds all of its own skips and loops."""
+    for at, line in enumerate(program):
+        if line.definition.name == "Rpt" and line.operands[0] == 1:
+            body = program[at + 1 : at + 1 + (line.span or 0)]
+            if all(row + (inner.span or 0) < len(body) for row, inner in enumerate(body)):
+                return without(program, [at])
+    return program
 
 
 def _chance_first(program: Program) -> Program:
@@ -84,7 +95,10 @@ def _live_before(body: Body, at_end: Live, needed: set[int]) -> Live:
         if _never_acts(line, node.index, node.target):
             live[node.index] = live[node.index + 1]
             continue
-        if node.body is not None:
+        if node.body is not None and line.of_kind([Operand.COUNT]) == [0]:
+            # It only skips its block, which matters if another skip lands there.
+            matters = any(node.index < index < node.target for index in needed)
+        elif node.body is not None:
             entry = after
             while (wider := entry | _live_before(node.body, entry, needed)) != entry:
                 entry = wider

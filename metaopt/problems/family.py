@@ -47,6 +47,7 @@ class Family:
     pick_violated(search, problem, member) -> position, and set `search.constraint*`.
     pick_next(search, problem) -> the position at `search.constraint_cursor`.
     pick_near(search, problem, position) -> a position that interacts with it.
+    disturb(search, problem, position): add 1 to `search.unrest` at each of those.
     slack(search, problem, member) -> room in the tightest hard constraint.
     damage(search, problem, member, position) -> cost of the constraints a flip would break.
     repair(search, problem, member): make the child feasible and maximal.

@@ -56,6 +56,7 @@ class Search(Block):
     slack: int
     damage: int
     repair: int
+    disturb: int
     apply_flips: int
 
     failed: int  # a user's objective gave no number
@@ -98,6 +99,7 @@ class Search(Block):
     changed_at: Int64s  # the child that last changed each position and was accepted
     tried_at: Int64s  # the child that last flipped each position, accepted or not
     hints: Float32s  # what flipping each position gained when it was last tried alone
+    unrest: Int32s  # flips of each position's neighbours since then
     stamps: Int64s
     shortlist: Int32s  # room for a kernel's own use
     ordered_features: Int64s

@@ -79,7 +79,7 @@ class Solver(Protocol):
     def panel(self) -> list[Operator]:
         """The hand-designed operators to beat."""
 
-    def sketches(self) -> list[Operator]:
+    def sketches(self, *, expert: bool) -> list[Operator]:
         """Simple programs to screen for the first population."""
 
     def check(self, operator: Operator) -> None:

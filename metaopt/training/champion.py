@@ -3,23 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-
 from metaopt.evaluation import Candidate
 from metaopt.machine.program import without
 from metaopt.machine.variation import Alphabet
-from metaopt.native.blocks import Float64s
 from metaopt.training.linear_gp import nudge
-from metaopt.tuning.arena import Arena
+from metaopt.tuning.arena import Arena, standard_error
 
 _POLISHING_ROUNDS = 4
 _NUDGES = 24
 _PRUNING_ROUNDS = 8
 _DUEL_EFFORT = 64
-
-
-def _standard_error(differences: Float64s) -> Float64s:
-    return np.asarray(differences.std(axis=-1) / np.sqrt(differences.shape[-1]))
 
 
 def prune(arena: Arena, candidate: Candidate) -> Candidate:
@@ -31,9 +24,17 @@ def prune(arena: Arena, candidate: Candidate) -> Candidate:
         shorter = [candidate.with_program(without(program, range(*cut))) for cut in sorted(cuts)]
         if not (shorter := [each for each in shorter if each.program]):
             break
+        quality = arena.score([candidate, *shorter], 2 * arena.runs)["quality"]
+        if idle := [
+            each
+            for each, row in zip(shorter, quality[1:], strict=True)
+            if (row == quality[0]).all()
+        ]:
+            shorter = [min(idle, key=lambda each: len(each.program))]
         best = arena.race(shorter)[0].candidate
-        quality = arena.score([best, original], 16 * arena.runs)["quality"]
-        if (lead := quality[0] - quality[1]).mean() < -_standard_error(lead) / 2:
+        quality = arena.score([best, candidate, original], 16 * arena.runs)["quality"]
+        leads = quality[0] - quality[1:]
+        if leads[0].any() and leads[1].mean() < -standard_error(leads[1]):
             break
         candidate = best
     return candidate
@@ -57,4 +58,4 @@ def final_race(
     duel = arena.score([champion, strongest], _DUEL_EFFORT // 4 * arena.runs)["quality"]
     lead = duel[0] - duel[1]
     is_new = champion.operator.tier is None
-    return champion if is_new and lead.mean() > _standard_error(lead) else strongest
+    return champion if is_new and lead.mean() > standard_error(lead) else strongest

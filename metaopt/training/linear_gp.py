@@ -22,7 +22,7 @@ _ATTEMPTS = 8
 
 
 class LinearGp:
-    generations = 20
+    generations = 15
 
     def __init__(
         self, arena: Arena, alphabet: Alphabet, founders: Sequence[Candidate], offspring: int

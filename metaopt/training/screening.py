@@ -10,11 +10,11 @@ _SHORTLIST = 24
 _KEPT = 8
 
 
-def screen(arena: Arena, baselines: Sequence[Candidate]) -> list[Candidate]:
+def screen(arena: Arena, baselines: Sequence[Candidate], expert: bool) -> list[Candidate]:
     solver = arena.evaluator.solver
     hints = [baselines[0].values, *solver.known_good[: arena.afford(len(solver.known_good))]]
     groups = []
-    for sketch in solver.sketches():
+    for sketch in solver.sketches(expert=expert):
         starts = [adopt(arena, as_given(arena, sketch), hint) for hint in hints]
         groups.append([*starts, perturb(arena, starts[0])])
     if not groups:

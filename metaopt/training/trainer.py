@@ -16,7 +16,8 @@ from metaopt.tuning.arena import Arena
 from metaopt.tuning.panel import tune_panel
 
 # Scored on evaluations alone, programs would grow without end, and training with them.
-_WORK_CAP = 24
+_WORK_CAP = 16
+_WORK_OVER_BASELINES = 2  # roughly, what evolved programs cost for each evaluation
 _MONITOR_EFFORT = 4
 
 
@@ -34,6 +35,8 @@ class Trainer:
         solver, expert = arena.evaluator.solver, settings["expert_start"]
         self._arena, self._expert = arena, expert
         self._capped = replace(arena, budget=replace(arena.budget, work_cap=_WORK_CAP))
+        if arena.budget.cost != "work":
+            self._capped = self._capped.with_effort(1 / _WORK_OVER_BASELINES)
         self._alphabet = solver.alphabet(expert=expert)
         self.panel = tune_panel(arena, solver.panel())
         self._archive: list[Candidate] = []
@@ -41,7 +44,7 @@ class Trainer:
         if settings["search"] == "hill-climber":
             self.search = HillClimber(self._capped, self._alphabet, self.panel.everyone[0])
         else:
-            founders = self._baselines + screen(self._capped, self._baselines)
+            founders = self._baselines + screen(self._capped, self._baselines, expert)
             self.search = LinearGp(self._capped, self._alphabet, founders, settings["offspring"])
 
     @property

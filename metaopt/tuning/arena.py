@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from metaopt.evaluation import Candidate, Evaluator
+from metaopt.native.blocks import Float64s
 from metaopt.parameters import Space, Values
 from metaopt.problems.splits import Pool
 from metaopt.solvers.interface import OUTCOME, Budget, Outcomes
 
 _SURVIVING_SHARE = 1 / 3
 _FEWEST_RUNS = 2
+_CLEAR_LEAD = 0.7  # standard errors
 
 
 class Standing(NamedTuple):
@@ -25,6 +27,12 @@ class Standing(NamedTuple):
         """Mean quality; among equals, finding it sooner."""
         quality, found = self.outcomes["quality"], self.outcomes["found"]
         return round(float(quality.mean()), 12), -float(found.mean())
+
+    def is_clearly_ahead_of(self, other: "Standing") -> bool:
+        lead = self.outcomes["quality"] - other.outcomes["quality"]
+        if not lead.any():
+            lead = other.outcomes["found"] - self.outcomes["found"]
+        return bool(lead.mean() > _CLEAR_LEAD * standard_error(lead))
 
 
 @dataclass(frozen=True)
@@ -67,7 +75,11 @@ class Arena:
     def race_groups(
         self, groups: Sequence[Sequence[Candidate]], finalists: int = 2
     ) -> list[list[Standing]]:
-        """Each group's standings, best first. Its last stage has at most `finalists` in it."""
+        """Each group's standings, best first.
+
+        A group's first candidate is the incumbent. It runs every stage, and only a clear lead
+        displaces it: otherwise noise alone would lead a long series of races astray.
+        """
         nothing = np.zeros(0, OUTCOME)
         running = [[Standing(each, nothing) for each in self.unique(group)] for group in groups]
         results: list[list[Standing]] = [[] for _ in groups]
@@ -76,9 +88,22 @@ class Arena:
             rows = iter(self.score(entrants, runs))
             for at, group in enumerate(running):
                 scored = [Standing(one, np.concatenate([past, next(rows)])) for one, past in group]
-                scored.sort(key=lambda standing: standing.merit, reverse=True)
-                going_on = max(math.ceil(len(scored) * _SURVIVING_SHARE), finalists)
-                going_on = going_on if len(scored) > finalists else 0
-                running[at], results[at] = scored[:going_on], scored[going_on:] + results[at]
+                running[at], leaving = _after_stage(scored, finalists)
+                results[at] = leaving + results[at]
             runs *= 2
         return results
+
+
+def _after_stage(scored: list[Standing], finalists: int) -> tuple[list[Standing], list[Standing]]:
+    """Those who go on, and those who leave."""
+    incumbent, others = scored[:1], sorted(scored[1:], key=lambda each: each.merit, reverse=True)
+    if len(others) > finalists:
+        going_on = max(math.ceil(len(others) * _SURVIVING_SHARE), finalists)
+        return incumbent + others[:going_on], others[going_on:]
+    ahead = [each for each in others if each.is_clearly_ahead_of(incumbent[0])]
+    behind = [each for each in others if not each.is_clearly_ahead_of(incumbent[0])]
+    return [], ahead + incumbent + behind
+
+
+def standard_error(differences: Float64s) -> float:
+    return float(differences.std() / math.sqrt(len(differences)))

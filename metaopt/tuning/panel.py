@@ -7,7 +7,7 @@ from metaopt.evaluation import Candidate
 from metaopt.operator_file import TIERS, Operator
 from metaopt.parameters import Values
 from metaopt.tuning.arena import Arena
-from metaopt.tuning.tuner import first_tuning, ranked, refine
+from metaopt.tuning.tuner import adopt, first_tuning, refine
 
 FINALISTS = 3  # of each tier
 
@@ -21,16 +21,26 @@ class Panel:
         """Everyone tries the hints and the finalists' parameters; the best are tuned further."""
         hints = [*hints, *(candidate.values for candidate in self.finalists)]
         everyone = refine(arena, self.everyone, 1, hints)
-        finalists = refine(arena, _best_of_tiers(arena, everyone), rounds)
+        # One unlucky race must not put an operator out, so each also enters with the hints.
+        entrants = [adopt(arena, each, hint) for hint in hints[:2] for each in everyone]
+        finalists = _best_of_tiers(arena, [*self.finalists, *everyone, *entrants])
+        finalists = refine(arena.with_effort(2), refine(arena, finalists, rounds - 1), 1)
         tuned = {candidate.operator: candidate for candidate in everyone + finalists}
         return Panel(list(tuned.values()), _best_of_tiers(arena, finalists))
 
 
 def _best_of_tiers(arena: Arena, candidates: Sequence[Candidate]) -> list[Candidate]:
-    tiers = ([each for each in candidates if each.operator.tier == tier] for tier in TIERS)
-    return [best for tier in tiers for best in ranked(arena, tier, FINALISTS)]
+    """The best candidates of different operators."""
+    tiers = [[each for each in candidates if each.operator.tier == tier] for tier in TIERS]
+    finalists = []
+    for standings in arena.with_effort(2).race_groups(tiers, FINALISTS):
+        firsts: dict[Operator, Candidate] = {}
+        for candidate, _ in standings:
+            firsts.setdefault(candidate.operator, candidate)
+        finalists += list(firsts.values())[:FINALISTS]
+    return finalists
 
 
 def tune_panel(arena: Arena, operators: Sequence[Operator]) -> Panel:
-    everyone = refine(arena, first_tuning(arena, operators), 1)
-    return Panel(everyone, _best_of_tiers(arena, everyone)).retuned(arena, 4)
+    everyone = first_tuning(arena, operators)
+    return Panel(everyone, refine(arena, _best_of_tiers(arena, everyone), 2)).retuned(arena, 3)

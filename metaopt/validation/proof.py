@@ -61,7 +61,7 @@ class Proof:
 
     def _run(self, candidates: Sequence[Candidate], factor: float) -> Outcomes:
         """Candidates by instances by repeats. Each candidate has streams of its own."""
-        repeats = max(round(self._repeats / max(factor, 1) ** 0.5), 1)
+        repeats = max(round(self._repeats / max(factor, 1) ** 0.75), 1)
         trials = [Trial(each, repeat) for each in self._instances for repeat in range(repeats)]
         seeds = self._streams.integers(1 << 62, size=len(candidates)).tolist()
         budget = self._arena.budget.times(factor)
@@ -119,8 +119,16 @@ class Proof:
         )
 
     def _run_one(self, candidate: Candidate, factor: float) -> Outcomes:
+        """A machine's speed drifts, so times are scaled by the operator's just before and after."""
+        before = self._pace()
         outcomes: Outcomes = self._run([candidate], factor)[0]
+        outcomes["seconds"] *= 2 / (before + self._pace())
         return outcomes
+
+    def _pace(self) -> float:
+        arena, trials = self._arena, [Trial(each, 0) for each in self._instances]
+        now = arena.evaluator.score([self._candidate], trials, arena.budget, arena.seed)["seconds"]
+        return float(now.mean() / self._outcomes[self._candidate]["seconds"].mean())
 
     def _entry(self, name: str, values: Float64s, candidate: Candidate | None = None) -> Entry:
         optima = np.array([each.optimum or np.nan for each in self._instances], float)

@@ -53,7 +53,7 @@ class Ladder:
     def _retuned(self, leaders: list[Candidate], factor: float) -> list[Candidate]:
         """The winner depends on the budget, so the whole panel races again."""
         arena = replace(self._arena, budget=self._arena.budget.times(factor))
-        arena = arena.with_effort(min(1 / factor**0.5, 1))
+        arena = arena.with_effort(min(1 / factor**0.75, 1))
         standings = arena.race([*leaders, *self._others], _RETUNED)[:_RETUNED]
         best = [standing.candidate for standing in standings]
         tunable = [candidate for candidate in best if candidate.operator.tier]

@@ -1,5 +1,7 @@
 """Instructions that read a position or the search. A reading of no position is 0."""
 
+import math
+
 from metaopt.machine.addressing import position_of
 from metaopt.machine.instructions.table import Frame, Trait, instruction
 from metaopt.native.intrinsics import call_for_float
@@ -68,6 +70,13 @@ def read_hint(search: Search, frame: Frame, cell: float, weight: float) -> float
     """a = position b's gain as last seen from a one-flip child. It is free, and may be stale."""
     position = position_of(search, cell)
     return 0.0 if position < 0 else weight * float(search.hints[position])
+
+
+@instruction("Unrest", "opw", "{c} * child.unrest({b})", Trait.HISTORY, steps=2, needs="disturb")
+def read_unrest(search: Search, frame: Frame, cell: float, weight: float) -> float:
+    """a = how stale position b's hint is: the root of its neighbours' accepted flips since."""
+    position = position_of(search, cell)
+    return 0.0 if position < 0 else weight * math.sqrt(search.unrest[position])
 
 
 @instruction("Gain", "opw", "{c} * child.gain({b})", Trait.SEES_MOVES | Trait.SCORES, steps=4)

@@ -116,5 +116,6 @@ FAMILIES = [
         suffixes=(".cnf", ".wcnf"),
         features=("polarity", "degree", "core"),
         model=Clauses,
+        budget_per_bit=50,
     )
 ]

@@ -109,6 +109,14 @@ def pick_near(search: Search, problem: Tables, position: int) -> int:
     return int(problem.inputs[table * problem.width + below(search, problem.width)])
 
 
+def disturb(search: Search, problem: Tables, position: int) -> None:
+    first, last, width = problem.starts[position], problem.starts[position + 1], problem.width
+    for use in range(first, last):
+        for digit in range(width):
+            search.unrest[problem.inputs[problem.used_in[use] * width + digit]] += 1
+    search.steps += 6 + (last - first) * width
+
+
 def draw(rng: np.random.Generator, size: int, k: int, neighbours: str) -> Instance:
     k = min(k, size - 1)
     check_entries(size << k + 1)
@@ -134,7 +142,7 @@ def draw(rng: np.random.Generator, size: int, k: int, neighbours: str) -> Instan
 FAMILIES = [
     Family(
         "nk",
-        by_role(reset, flip, probe, pick_near),
+        by_role(reset, flip, probe, pick_near, disturb),
         endless(draw),
         options=(
             size_option(100),
@@ -143,5 +151,6 @@ FAMILIES = [
         ),
         features=("bias", "degree", "core"),
         model=Landscape,
+        budget_per_bit=50,
     )
 ]

@@ -118,6 +118,13 @@ def pick_near(search: Search, problem: Couplings, position: int) -> int:
     return int(problem.neighbours[first + below(search, degree)]) if degree else -1
 
 
+def disturb(search: Search, problem: Couplings, position: int) -> None:
+    first, last = problem.starts[position], problem.starts[position + 1]
+    for entry in range(first, last):
+        search.unrest[problem.neighbours[entry]] += 1
+    search.steps += 6 + (last - first) // 2
+
+
 class Entries(NamedTuple):
     size: int
     first: Int64s
@@ -205,9 +212,10 @@ def read_qubo(document: Document) -> list[Instance]:
 _DEGREE = Parameter("degree", 10.0, "mean neighbours of a variable", limits=(0, 1e6))
 _family = partial(
     Family,
-    kernels=by_role(reset, flip, probe, pick_near),
+    kernels=by_role(reset, flip, probe, pick_near, disturb),
     features=("degree", "bias", "core"),
     model=Quadratic,
+    budget_per_bit=50,
 )
 FAMILIES = [
     _family(

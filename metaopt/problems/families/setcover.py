@@ -196,6 +196,6 @@ FAMILIES = [
         features=("ratio", "margin", "core", "cost", "coverage"),
         model=SetCover,
         partitioning=("repair",),
-        budget_per_bit=40,
+        budget_per_bit=25,
     )
 ]

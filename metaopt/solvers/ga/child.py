@@ -155,9 +155,12 @@ def accepts(batch: Batch, search: Search, fitness: float, rival_fitness: float) 
 
 @inlined
 def update_history(search: Search, fitness: float, accepted: bool) -> None:
-    if search.flip_count == 1:
-        gain = (fitness - search.parent_fitness) * search.inverse_scale
-        search.hints[search.flips[0]] = choose(accepted, -gain, gain)
     if accepted:
         for index in range(search.flip_count):
             search.changed_at[search.flips[index]] = search.children
+            if search.disturb:
+                call(search.disturb, search, search.problem, search.flips[index])
+    if search.flip_count == 1:
+        gain = (fitness - search.parent_fitness) * search.inverse_scale
+        search.hints[search.flips[0]] = choose(accepted, -gain, gain)
+        search.unrest[search.flips[0]] = 0

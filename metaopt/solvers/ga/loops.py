@@ -36,6 +36,7 @@ from metaopt.solvers.ga.state import Batch
 _WORST, _PARENT, _RANDOM = range(len(REPLACEMENTS))
 _GENERATIONAL = MODELS.index("generational")
 _LONG_AGO = -(1 << 40)
+_UNKNOWN = 1
 
 
 @outlined
@@ -56,7 +57,7 @@ def begin_run(batch: Batch, search: Search, run: int) -> None:
         batch.best_bits[position] = problem.fallback
     for position in range(search.size if batch.keeps_history else 0):
         search.changed_at[position] = search.tried_at[position] = _LONG_AGO
-        search.hints[position] = 0.0
+        search.hints[position], search.unrest[position] = 0.0, _UNKNOWN
 
 
 @outlined

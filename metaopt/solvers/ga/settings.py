@@ -83,7 +83,7 @@ PUBLISHED_BUDGET = 2100
 
 # Where tuning starts from, besides the defaults and random points.
 KNOWN_GOOD = (
-    {"acceptance": "annealed", "penalty": 1.5},
+    {"acceptance": "annealed", "temperature": 0.5, "cooling": 0.25, "penalty": 2.0},
     {"acceptance": "annealed", "temperature": 0.04, "penalty": 1.03},
     {"acceptance": "annealed", "temperature": 0.05, "penalty": 3.0, "start": "zeros"},
     {"acceptance": "always"},

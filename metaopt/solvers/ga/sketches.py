@@ -16,7 +16,9 @@ _CONSTANTS = (
     Parameter("rounds", 8, search=(1, 64)),
     Parameter("slip", 2.5, search=(0.3, 30)),
     Parameter("patience", 3.0, search=(0.1, 100)),
-    Parameter("noise", 0.2, search=(0.01, 10)),
+    Parameter("fade", 1.0, search=(0.01, 30)),
+    Parameter("bar", -0.5, search=(-3, 3)),
+    Parameter("drops", 2, search=(1, 12)),
 )
 
 
@@ -36,6 +38,15 @@ def _best_of(pick: str, score: list[str], count: str = "Rpt draws") -> list[str]
     return [*_block(count, [pick, *score, "Offer 0 1"]), "Commit"]
 
 
+def _first_good(score: list[str]) -> list[str]:
+    """Scan on to the first position whose score reaches a bar, and flip that."""
+    return [
+        "Set 4 bar",
+        *_block("Rpt 64", ["PickSweep 0", *score, "If 4 1 2", "Flip 0", "Stp"]),
+        "Flip 0",
+    ]
+
+
 def _scores(family: Family) -> Iterator[list[str]]:
     for feature, reading, sign in product(family.features, ("Lean", "Feature"), (1, -1)):
         yield [f"{reading} 1 0 {feature} {sign}"]
@@ -46,11 +57,14 @@ def _scores(family: Family) -> Iterator[list[str]]:
     yield ["Place 1 0 -1"]
     yield ["Gain 1 0", "Age 2 0 blend", "Add 1 1 2"]
     yield ["Hint 1 0", "Idle 2 0 patience", "Add 1 1 2"]
+    if "disturb" in family.kernels:
+        yield ["Hint 1 0", "Unrest 2 0 blend", "Add 1 1 2"]
+        yield ["Hint 1 0", "Unrest 2 0 blend", "Add 1 1 2", "Idle 2 0 fade", "Add 1 1 2"]
     if "damage" in family.kernels:
         yield ["Damage 1 0 -1", "Age 2 0 blend", "Add 1 1 2"]
 
 
-def _programs(family: Family) -> Iterator[list[str]]:
+def _programs(family: Family, expert: bool) -> Iterator[list[str]]:
     picks = ["PickAny 0", "PickSweep 0"]
     picks += [
         f"{name} 0"
@@ -66,23 +80,28 @@ def _programs(family: Family) -> Iterator[list[str]]:
         if "slack" in family.kernels:
             yield ["Slack 1", *move]
             yield ["Slack 1 -1", *move]
+            kick = _block("Rpt drops", ["PickViolated 0", "Flip 0"])
+            yield [*kick, "Dec 1", *_block("While rounds", move)]
+            if "repair" in family.kernels and expert:
+                yield [*_block("Rpt flips", move), "Dec 1", *_block("Rpt drops", move), "Repair"]
     for score in _scores(family):
         for pick in picks:
             yield _block("Rpt flips", _best_of(pick, score))
+        yield _first_good(score)
         drop = _best_of("PickOne 0", score)
         yield _block("Rpt flips", drop + _best_of("PickZero 0", score))
         if "pick_next" in family.kernels:
             walk = ["PickViolated 0", "Width 3", *_best_of("PickNext 0", score, "Loop 3")]
             yield _block("Rpt flips", walk)
-            yield _block("Rpt flips", ["PickViolated 0", "Flip 0"]) + _block("While rounds", walk)
+            yield _block("Rpt drops", ["PickViolated 0", "Flip 0"]) + _block("While rounds", walk)
         if "slack" in family.kernels:
             mend = _block("While rounds", _best_of("PickViolated 0", score))
             yield _block("Rpt flips", _best_of("PickViolated 0", score)) + mend
             yield _block("Rpt flips", ["PickViolated 0", "Flip 0"]) + mend
 
 
-def all_sketches(family: Family) -> list[Operator]:
-    return [_operator("sketch", lines, _CONSTANTS) for lines in _programs(family)]
+def all_sketches(family: Family, expert: bool) -> list[Operator]:
+    return [_operator("sketch", lines, _CONSTANTS) for lines in _programs(family, expert)]
 
 
 def published_operators(size: int) -> list[Operator]:

@@ -79,8 +79,8 @@ class GeneticAlgorithm:
             or (operator.tier == "expert" and name in operator.problems)
         ]
 
-    def sketches(self) -> list[Operator]:
-        return [] if self.published else sketches.all_sketches(self.family)
+    def sketches(self, *, expert: bool) -> list[Operator]:
+        return [] if self.published else sketches.all_sketches(self.family, expert)
 
     def check(self, operator: Operator) -> None:
         for line in operator.program:

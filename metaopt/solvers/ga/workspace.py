@@ -133,6 +133,7 @@ def _search(family: Family, program: Program, size: int, budget: Budget) -> Sear
         changed_at=size,
         tried_at=size,
         hints=size,
+        unrest=size,
         stamps=size,
         shortlist=size + 1,
         power_law=size // 2 + 1,
