@@ -70,6 +70,8 @@ def read(document: Document) -> list[Instance]:
     places = np.delete(np.arange(len(tokens.words)), starts if weighted else [])
     literals = tokens.wholes(places.tolist(), "a literal", -(size or MAX_SIZE), size or MAX_SIZE)
     weight, divisor = _weights(tokens, starts, top) if weighted else (np.ones(len(starts), int), 1)
+    for odd in (at for at in places[literals == 0] if tokens.words[at] != "0"):
+        raise tokens.error(odd, f"a clause ends with a plain 0, not {tokens.words[odd][:40]}")
     is_empty = np.diff(np.flatnonzero(literals == 0), prepend=-1) == 1
     for clause in np.flatnonzero(is_empty & (weight == HARD)):
         raise tokens.error(starts[clause], "this hard clause is empty, so nothing is feasible")
