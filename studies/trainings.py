@@ -74,13 +74,12 @@ def main(data, out, parts):
     everything = experiments(data)
     chosen = [experiment for part in parts or everything for experiment in everything[part]]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
-        running = {
-            label: [
-                pool.submit(train, out / f"{label} {seed}".replace(" ", "-"), arguments, seed)
-                for seed in range(seeds)
-            ]
-            for label, arguments, seeds in chosen
-        }
+        running = {label: [] for label, _, _ in chosen}
+        for seed in range(max(seeds for _, _, seeds in chosen)):
+            for label, arguments, seeds in chosen:
+                if seed < seeds:
+                    folder = out / f"{label} {seed}".replace(" ", "-")
+                    running[label].append(pool.submit(train, folder, arguments, seed))
     rows = []
     for label, futures in running.items():
         results = [future.result() for future in futures]

@@ -67,7 +67,7 @@ class Job:
     @property
     def effort(self) -> float:
         """From the budget, not from measured time, so that a seed repeats."""
-        work = self.budget.for_size(self.solver.size)
+        work: float = self.budget.for_size(self.solver.size)
         if not self.problems.family.compiled:
             work *= _WORK_PER_PYTHON_CALL
         elif self.problems.family.black_box:
@@ -88,7 +88,7 @@ class Job:
 def bound_candidate(solver: GeneticAlgorithm, operator: Operator, settings: Values) -> Candidate:
     """The operator with its own parameters, except those that the user set."""
     solver.check(operator)
-    own = {}
+    own: dict[str, Any] = {}
     for name, value in operator.parameters.items():
         try:
             # A penalty means nothing without constraints, but is no mistake.

@@ -68,7 +68,10 @@ def python_module(program: Program, parameters: Values, model: type | None) -> s
     words = _words(statements) | {"finish"} | _KEPT_METHODS
     while (wider := words | _words(support := _sources(parts, words))) != words:
         words = wider
-    helpers = [runtime.whole, *(f for _, f in inspect.getmembers(arrays, inspect.isfunction))]
+    helpers: list[Any] = [
+        runtime.whole,
+        *(f for _, f in inspect.getmembers(arrays, inspect.isfunction)),
+    ]
     support += _sources([helper for helper in helpers if helper.__name__ in words], words)
     arguments = ", ".join(inspect.signature(model).parameters) if model else ""
     source = _TEMPLATE.format(

@@ -70,7 +70,7 @@ class Child:
         changed = [at for at in self.cells if at and (self.cell(at) > 0) != self.bits[at - 1]]
         self.bits[[at - 1 for at in changed]] ^= 1
         flips = self.flips + [at - 1 for at in changed]
-        near = getattr(self.problem, "near", lambda *_: [])
+        near: Any = getattr(self.problem, "near", lambda *_: [])
         disturbed = [each for flip in flips for each in near(flip, self.rng)]
         self.run.pending = flips, self.memory, disturbed
         return self.bits

@@ -51,7 +51,7 @@ def _node(node: Node, depth: int) -> list[str]:
 
 def _block(nodes: Sequence[Node], depth: int) -> list[str]:
     """Skips become `if` blocks for as long as they nest."""
-    statements, at = [], 0
+    statements, at = list[str](), 0
     while at < len(nodes):
         node = nodes[at]
         covered = [other for other in nodes[at + 1 :] if other.index < node.target]

@@ -1,6 +1,7 @@
 """From register values to cells and positions."""
 
 from metaopt.machine.instructions.table import Frame
+from metaopt.native.intrinsics import bits_of, real_from
 from metaopt.native.jit import inlined
 from metaopt.search.moves import log_flip
 from metaopt.search.state import Search
@@ -22,26 +23,29 @@ def position_of(search: Search, value: float) -> int:
 
 
 @inlined
-def _sign(search: Search, cell: int) -> float:
-    return 1.0 if cell == 0 else 2.0 * search.member.bits[cell - 1] - 1.0
+def _signed(search: Search, cell: int, value: float) -> float:
+    """The value times the cell's bit as -1 or 1. Programs often wait for this, so it is an xor."""
+    is_clear = 0 if cell == 0 else 1 - search.member.bits[cell - 1]
+    signed: float = real_from(bits_of(value) ^ is_clear << 63)
+    return signed
 
 
 @inlined
 def _touch(search: Search, frame: Frame, cell: int) -> None:
-    if cell != 0:
-        search.touched[frame.touched] = cell
-        frame.touched += 1 - search.is_touched[cell]
-        search.is_touched[cell] = 1
+    """Cell 0 counts as touched from the start, so it never enters the list."""
+    search.touched[frame.touched] = cell
+    frame.touched += 1 - search.is_touched[cell]
+    search.is_touched[cell] = 1
 
 
 def read_cell(search: Search, frame: Frame, register: float) -> float:
     cell = cell_of(search, register)
-    return float(search.cells[cell] * _sign(search, cell))
+    return _signed(search, cell, search.cells[cell])
 
 
 def write_cell(search: Search, frame: Frame, register: float, value: float) -> float:
     cell = cell_of(search, register)
-    search.cells[cell] = value * _sign(search, cell)
+    search.cells[cell] = _signed(search, cell, value)
     _touch(search, frame, cell)
     return 0.0
 

@@ -45,7 +45,7 @@ def _sparse_start(loop: Node) -> tuple[list[Line], Node | None] | None:
     """
     if loop.body is None or loop.line.has(Trait.GUARDED):
         return None
-    counters = []
+    counters: list[Line] = []
     for node in loop.body.nodes:
         line = node.line
         if line.definition.name == "IfRand" and node.target == loop.body.end:

@@ -20,7 +20,7 @@ def parse_listing(
     text: str, source: object = "listing", constants: Collection[str] = ()
 ) -> Program:
     """Read a listing. A name in `constants` may stand for a number."""
-    lines = []
+    lines: list[Line] = []
     for number, row in enumerate(text.split("\n"), 1):
         code = row.partition("#")[0].replace("\u2212", "-")
         words = re.sub(r"-\s+(?=\d)", "-", code).replace(",", " ").replace(";", " ").split()

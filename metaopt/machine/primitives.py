@@ -17,6 +17,7 @@ from metaopt.machine.addressing import collect_cells, read_cell, write_cell
 from metaopt.machine.instructions import INSTRUCTIONS
 from metaopt.machine.instructions.table import Frame
 from metaopt.machine.program import PASSES_PER_CELL
+from metaopt.native.blocks import FIXED, FIXED_IN_CHILD
 from metaopt.native.jit import announce_compiling, cache_folder, compile_kernel
 from metaopt.native.random import exponential
 from metaopt.search.moves import look, settle
@@ -114,7 +115,8 @@ def _build(name: str) -> bytes:
     announce_compiling()
     kernel = compile_kernel(_FUNCTIONS[name], cached=False)
     # Numba's C wrapper forbids inlining the function that it wraps.
-    module = llvm.parse_assembly(re.sub(r"\bnoinline\b", "nounwind", kernel.inspect_llvm()))
+    text = re.sub(r"\bnoinline\b", "nounwind", kernel.inspect_llvm())
+    module = llvm.parse_assembly(text.replace(f"!{FIXED_IN_CHILD}", f"!{FIXED}"))
     module.get_function(kernel.native_name).name = name
     for function in module.functions:
         if not function.is_declaration:

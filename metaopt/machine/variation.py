@@ -17,7 +17,7 @@ _CELL_CHANCE = 0.02
 
 
 def one_of(rng: Generator, items: Sequence[Item]) -> Item:
-    return items[rng.integers(len(items))]
+    return items[int(rng.integers(len(items)))]
 
 
 @dataclass(frozen=True)

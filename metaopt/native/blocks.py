@@ -11,7 +11,7 @@ unless NUMBA_BOUNDSCHECK is set: then it is an array and every index is checked.
 
 import inspect
 from functools import cache
-from typing import TYPE_CHECKING, Any, NamedTuple, Self, get_args
+from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self, get_args
 
 import numpy as np
 from llvmlite import ir
@@ -30,21 +30,29 @@ Float32s = NDArray[np.float32]
 Float64s = NDArray[np.float64]
 
 WORD = 8
+# Marks for `Annotated` fields, which let the compiler keep them in registers across stores.
+FIXED = "invariant.load"  # no kernel changes it
+FIXED_IN_CHILD = "metaopt.fixed"  # it does not change while an operator runs
+Fixed = Annotated[int, FIXED]
 
 
 class _Field(NamedTuple):
     word: int
     hint: Any
     element: np.dtype[Any] | None  # set for arrays, which take two words: offset and length
+    mark: str | None
 
 
 @cache
 def _layout(block_class: type) -> tuple[dict[str, _Field], int]:
     fields, word = {}, 0
     for base in reversed(block_class.__mro__[: block_class.__mro__.index(Block)]):
-        for name, hint in inspect.get_annotations(base, eval_str=True).items():
+        for name, declared in inspect.get_annotations(base, eval_str=True).items():
+            hint, mark = (
+                get_args(declared) if hasattr(declared, "__metadata__") else (declared, None)
+            )
             element = np.dtype(get_args(get_args(hint)[1])[0]) if get_args(hint) else None
-            fields[name] = _Field(word, hint, element)
+            fields[name] = _Field(word, hint, element, mark)
             word += 1 if element is None else 2
     return fields, word
 
@@ -64,10 +72,10 @@ class Block:
     words: Int64s
 
     def __init__(self, **values: Any) -> None:
-        fields, end = _layout(type(self))
+        fields, end = self._layout()
         header = [0] * end
         for name, value in values.items():
-            word, _, element = fields[name]
+            word, _, element, _ = fields[name]
             if element is not None:
                 length = value if isinstance(value, int) else np.size(value)
                 header[word : word + 2] = end * WORD, length
@@ -85,7 +93,7 @@ class Block:
         """A copy for each row of the given tables, with that row in the array field of its name."""
         table = np.tile(self.words, (len(next(iter(arrays.values()))), 1))
         for name, rows in arrays.items():
-            word, _, element = _layout(type(self))[0][name]
+            word, _, element, _ = self._layout()[0][name]
             offset, stride = self.words[word], (self.words.nbytes, rows.itemsize)
             if len(rows):
                 np.ndarray(rows.shape, element, table, offset, stride)[:] = rows
@@ -103,6 +111,11 @@ class Block:
     def __setstate__(self, state: bytes) -> None:
         self._adopt(np.frombuffer(state, np.int64).copy())
 
+    @classmethod
+    def _layout(cls) -> tuple[dict[str, _Field], int]:
+        block_class: type = cls
+        return _layout(block_class)
+
     def _adopt(self, words: Int64s) -> None:
         object.__setattr__(self, "words", words)
         object.__setattr__(self, "address", words.ctypes.data)
@@ -110,16 +123,16 @@ class Block:
     if not TYPE_CHECKING:  # so that the type checker still reports a misspelt field
 
         def __getattr__(self, name: str) -> Any:
-            if name not in (fields := _layout(type(self))[0]):
+            if name not in (fields := self._layout()[0]):
                 raise AttributeError(name)
-            word, hint, element = fields[name]
+            word, hint, element, _ = fields[name]
             if element is not None:
                 offset, length = self.words[word : word + 2].tolist()
                 return np.ndarray(length, element, self.words, offset)
             return (self.words.view(np.float64) if hint is float else self.words).item(word)
 
         def __setattr__(self, name: str, value: Any) -> None:
-            word, hint, _ = _layout(type(self))[0][name]
+            word, hint, *_ = self._layout()[0][name]
             words = self.words.view(np.float64) if hint is float else self.words
             words[word] = value.address if isinstance(value, Block) else value
 
@@ -159,15 +172,21 @@ def _pointer(builder: Any, block: Any, offset: Any, pointee: Any) -> Any:
     return builder.bitcast(builder.gep(block, [offset], inbounds=True), pointee.as_pointer())
 
 
+def _marked(builder: Any, load: Any, mark: str | None) -> Any:
+    if mark:
+        load.set_metadata(mark, builder.module.add_metadata([]))
+    return load
+
+
 @lower_getattr_generic(BlockType)  # type: ignore[untyped-decorator]
 def _load_field(context: Any, builder: Any, block_type: BlockType, block: Any, name: str) -> Any:
     field = _layout(block_type.block_class)[0][name]
     kind = _field_type(field)
     if field.element is None:
         slot = _pointer(builder, block, field.word * WORD, context.get_value_type(kind))
-        return builder.load(slot)
+        return _marked(builder, builder.load(slot), field.mark)
     offset, length = (
-        builder.load(_pointer(builder, block, word * WORD, cgutils.intp_t))
+        _marked(builder, builder.load(_pointer(builder, block, word * WORD, cgutils.intp_t)), FIXED)
         for word in (field.word, field.word + 1)
     )
     data = _pointer(builder, block, offset, context.get_data_type(kind.dtype))

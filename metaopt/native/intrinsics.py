@@ -130,7 +130,7 @@ def address_of_array(array: object) -> int:
     raise NotImplementedError("works inside kernels only")
 
 
-@overload(address_of_array, jit_options={"_nrt": False, "forceinline": True})  # type: ignore[untyped-decorator]
+@overload(address_of_array, jit_options={"_nrt": False, "forceinline": True})
 def _address_of_array(array):  # type: ignore[no-untyped-def]
     if isinstance(array, types.CPointer):
         return lambda array: _address(array)

@@ -103,8 +103,8 @@ class Binding:
 def _callback_to(binding: Binding) -> Callable[[int, int, int], float]:
     def callback(address: int, size: int, _: int) -> float:
         try:
-            bits = np.frombuffer((ctypes.c_int64 * size).from_address(address), np.int64)
-            return binding.evaluate(bits.copy())
+            bits = np.frombuffer(bytearray(ctypes.string_at(address, 8 * size)), np.int64)
+            return binding.evaluate(bits)
         except BaseException as error:  # even Ctrl-C cannot pass through the kernel
             binding.failure = binding.failure or error
             return math.nan

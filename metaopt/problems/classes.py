@@ -132,7 +132,7 @@ def _from_toml(path: Path) -> ProblemClass:
             raise located(path, line_of_key(text, key), unknown("setting", key, keys))
     family = setting("problem", lambda name: family_named(str(name)))
     optima = (setting("optima", files) or [None])[0]
-    options, instances, test = table.get("generator", {}), [], []
+    options, instances, test = table.get("generator", {}), list[Instance](), list[Instance]()
     if not isinstance(options, dict) or (options and "instances" in table):
         cause = "[generator] is a table of options, for a class without `instances`"
         raise located(path, line_of_key(text, "generator"), cause)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from metaopt.native.blocks import Int8s, Int32s, Int64s
+from metaopt.native.blocks import Fixed, Int8s, Int32s, Int64s
 from metaopt.native.intrinsics import choose
 from metaopt.native.jit import inlined
 from metaopt.native.random import below
@@ -12,6 +12,7 @@ from metaopt.problems.arrays import grouped, ranks, squashed
 from metaopt.problems.family import Instance, by_role, make_instance
 from metaopt.search.state import NO_FALLBACK, Member, Problem, Search
 
+_FULL_BYTE = 127
 _LOOP_STEPS = 6  # a loop of unknown length ends in a mispredicted branch
 
 
@@ -110,15 +111,18 @@ class Clauses:
 
 
 class Formula(Problem):
-    """A member's state has three words for each clause, in three runs, and two more.
+    """A member's bytes count each clause's true literals; bytes keep large formulas in the cache.
 
-    They are its count of true literals, its place in a list of falsified clauses, and the lists:
-    hard ones from the start and soft ones from `hard_count`. The last two are their lengths.
+    Its state has three runs of a word for each clause: the true literals that its byte cannot
+    hold, its place in a list of falsified clauses, and those lists (hard ones from the start, soft
+    ones from `hard_count`). Two more words are the lists' lengths.
     """
 
-    clause_count: int
-    hard_count: int
+    clause_count: Fixed
+    hard_count: Fixed
     least_cost: int
+    width: Fixed  # of every clause; 0 if they differ
+    weight_mask: Fixed  # 0 if all clauses weigh the same, so that only the first weight is read
     weight: Int64s  # 0 for a hard clause
     starts: Int32s  # in `occurrences`, by twice the variable plus the bit that satisfies
     occurrences: Int32s
@@ -138,7 +142,7 @@ def _note_falsified(search: Search, problem: Formula, member: Member, clause: in
         place = 2 * count + soft * problem.hard_count + state[3 * count + soft]
         state[place], state[count + clause] = clause, place
     state[3 * count + soft] += 1
-    member.total -= problem.weight[clause]
+    member.total -= problem.weight[clause & problem.weight_mask]
 
 
 @inlined
@@ -149,36 +153,56 @@ def _note_satisfied(search: Search, problem: Formula, member: Member, clause: in
         last = state[2 * count + soft * problem.hard_count + state[3 * count + soft]]
         place = state[count + clause]
         state[place], state[count + last] = last, place
-    member.total += problem.weight[clause]
+    member.total += problem.weight[clause & problem.weight_mask]
+
+
+@inlined
+def _count_up(member: Member, clause: int) -> bool:
+    """True if the clause was falsified."""
+    count = member.bytes[clause]
+    if count == _FULL_BYTE:
+        member.state[clause] += 1
+    else:
+        member.bytes[clause] = count + 1
+    return bool(count == 0)
+
+
+@inlined
+def _count_down(member: Member, clause: int) -> bool:
+    """True if the clause is now falsified."""
+    count = member.bytes[clause]
+    if count == _FULL_BYTE and member.state[clause]:
+        member.state[clause] -= 1
+    else:
+        member.bytes[clause] = count - 1
+    return bool(count == 1)
 
 
 def reset(search: Search, problem: Formula, member: Member) -> None:
     state, count = member.state, problem.clause_count
     for clause in range(count):
-        state[clause] = 0
+        state[clause] = member.bytes[clause] = 0
     for position in range(search.size):
         code = 2 * position + member.bits[position]
         for entry in range(problem.starts[code], problem.starts[code + 1]):
-            state[problem.occurrences[entry]] += 1
+            _count_up(member, problem.occurrences[entry])
     state[3 * count] = state[3 * count + 1] = 0
     member.total = -problem.least_cost
     for clause in range(count):
-        if not state[clause]:
+        if not member.bytes[clause]:
             _note_falsified(search, problem, member, clause)
     member.excess = problem.scale * broken_hard(problem, member)
     search.steps += 2 * count + problem.starts[2 * search.size]
 
 
 def flip(search: Search, problem: Formula, member: Member, position: int) -> None:
-    state, starts, occurrences = member.state, problem.starts, problem.occurrences
+    starts, occurrences = problem.starts, problem.occurrences
     code = 2 * position + member.bits[position]
     for entry in range(starts[code], starts[code + 1]):
-        state[occurrences[entry]] += 1
-        if state[occurrences[entry]] == 1:
+        if _count_up(member, occurrences[entry]):
             _note_satisfied(search, problem, member, occurrences[entry])
     for entry in range(starts[code ^ 1], starts[(code ^ 1) + 1]):
-        state[occurrences[entry]] -= 1
-        if state[occurrences[entry]] == 0:
+        if _count_down(member, occurrences[entry]):
             _note_falsified(search, problem, member, occurrences[entry])
     member.excess = problem.scale * broken_hard(problem, member)
     search.steps += 4 * _LOOP_STEPS + starts[2 * position + 2] - starts[2 * position]
@@ -192,8 +216,8 @@ def tally(
     weight, hard, first, last = 0, 0, problem.starts[code], problem.starts[code + 1]
     for entry in range(first, last):
         clause = problem.occurrences[entry]
-        counted = member.state[clause] == true
-        weight += counted * problem.weight[clause]
+        counted = member.bytes[clause] == true
+        weight += counted * problem.weight[clause & problem.weight_mask]
         hard += counted & (clause < problem.hard_count)
     search.steps += _LOOP_STEPS + last - first
     return weight, hard
@@ -216,8 +240,13 @@ def slack(search: Search, problem: Formula, member: Member) -> float:
     return -float(broken_hard(problem, member))
 
 
+@inlined
+def _start(problem: Formula, clause: int) -> int:
+    return clause * problem.width if problem.width else int(problem.clause_starts[clause])
+
+
 def pick_next(search: Search, problem: Formula) -> int:
-    first = problem.clause_starts[search.constraint]
+    first = _start(problem, search.constraint)
     return int(problem.variable[first + search.constraint_cursor])
 
 
@@ -234,8 +263,8 @@ def pick_violated(search: Search, problem: Formula, member: Member) -> int:
     clause = pick_clause(search, problem, member)
     if clause < 0:
         return -1
-    first = problem.clause_starts[clause]
-    search.constraint, search.constraint_width = clause, problem.clause_starts[clause + 1] - first
+    first = _start(problem, clause)
+    search.constraint, search.constraint_width = clause, _start(problem, clause + 1) - first
     search.constraint_cursor = below(search, search.constraint_width)
     return int(problem.variable[first + search.constraint_cursor])
 
@@ -246,8 +275,8 @@ def pick_near(search: Search, problem: Formula, position: int) -> int:
     if not degree:
         return -1
     clause = problem.occurrences[first + below(search, degree)]
-    first = problem.clause_starts[clause]
-    return int(problem.variable[first + below(search, problem.clause_starts[clause + 1] - first)])
+    first = _start(problem, clause)
+    return int(problem.variable[first + below(search, _start(problem, clause + 1) - first)])
 
 
 KERNELS = by_role(reset, flip, probe, damage, slack, pick_violated, pick_next, pick_near)
@@ -258,6 +287,7 @@ def build(model: Clauses, divisor: int = 1, fallback: int = NO_FALLBACK) -> Inst
     scrambled = (model.codes + 1) * 0x5851F42D4C957F2D
     sums = np.zeros(model.clause_count, np.int64)
     np.add.at(sums, model.clause_of, scrambled ^ scrambled >> 29)
+    widths = np.unique(np.diff(model.clause_starts))
     return make_instance(
         Formula,
         model,
@@ -265,6 +295,9 @@ def build(model: Clauses, divisor: int = 1, fallback: int = NO_FALLBACK) -> Inst
         maximise=False,
         divisor=divisor,
         state_size=3 * model.clause_count + 2,
+        width=widths[0] if len(widths) == 1 else 0,
+        byte_count=model.clause_count,
+        weight_mask=0 if (model.weight == model.weight[:1]).all() else -1,
         fallback=fallback,
         fallback_total=-model.soft_weight,
         clause_count=model.clause_count,

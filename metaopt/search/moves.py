@@ -5,7 +5,7 @@ scored without being applied, so a rejected one-flip child costs no update at al
 """
 
 from metaopt.native.intrinsics import call, choose
-from metaopt.native.jit import inlined
+from metaopt.native.jit import inlined, outlined
 from metaopt.search.ordering import reorder
 from metaopt.search.reals import decode_real
 from metaopt.search.state import Member, Search
@@ -72,10 +72,24 @@ def toggle(search: Search, position: int) -> None:
     call(search.flip, search, search.problem, member, position)
 
 
+@outlined
+def _apply_at_once(search: Search, count: int) -> None:
+    bits, flips = search.member.bits, search.flips
+    for index in range(search.applied, count):
+        bits[flips[index]] ^= 1
+    search.steps += count - search.applied
+    call(search.reset, search, search.problem, search.member)
+
+
 @inlined
 def apply_up_to(search: Search, count: int) -> None:
-    for index in range(search.applied, count):
-        toggle(search, search.flips[index])
+    if 0 < search.problem.many_flips <= count - search.applied and not (
+        search.partitioned or search.ordered_count
+    ):
+        _apply_at_once(search, count)
+    else:
+        for index in range(search.applied, count):
+            toggle(search, search.flips[index])
     search.applied = count
 
 

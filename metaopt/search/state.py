@@ -4,7 +4,18 @@ Inside kernels everything is maximised. A string's score is an exact integer `to
 `excess`, which is 0 when the string is feasible. Positions count from 0.
 """
 
-from metaopt.native.blocks import Block, Float32s, Float64s, Int8s, Int32s, Int64s
+from typing import Annotated
+
+from metaopt.native.blocks import (
+    FIXED_IN_CHILD,
+    Block,
+    Fixed,
+    Float32s,
+    Float64s,
+    Int8s,
+    Int32s,
+    Int64s,
+)
 
 STEPS_PER_EVALUATION = 16
 NO_FALLBACK = -1
@@ -13,8 +24,10 @@ NO_FALLBACK = -1
 class Problem(Block):
     """What every family's instances have. A family's subclass adds its own data."""
 
-    size: int
+    size: Fixed
     state_size: int  # words that the family keeps for each string
+    byte_count: int  # and bytes
+    many_flips: Fixed  # from this many on, scoring afresh is quicker than flipping; 0 if never
     scale: float  # the typical change of the objective under one flip; 0 to estimate it in the run
     fallback: int  # the bit whose constant string is feasible, or NO_FALLBACK
     fallback_total: int  # that string's total; without one, a lower bound on all totals
@@ -32,6 +45,7 @@ class Member(Block):
     ones: int
     bits: Int8s
     state: Int64s  # the family's
+    bytes: Int8s  # likewise
     order: Int32s  # the positions of the ones, then of the zeros; kept only when `partitioned`
     place: Int32s  # the inverse of `order`
     ordered: Int64s  # see metaopt.search.ordering
@@ -42,9 +56,9 @@ class Search(Block):
 
     random: int
     operator_random: int  # a stream apart, so that a call can keep it in a register
-    problem: Problem
-    member: Member
-    size: int
+    problem: Annotated[Problem, FIXED_IN_CHILD]
+    member: Annotated[Member, FIXED_IN_CHILD]
+    size: Fixed
 
     # Addresses of the family's kernels; metaopt.problems.family says what each does.
     reset: int
@@ -60,16 +74,16 @@ class Search(Block):
     apply_flips: int
 
     failed: int  # a user's objective gave no number
-    black_box: int  # only `reset` and `probe` know the score, and each is a whole evaluation
-    real: int  # totals are real numbers, encoded to keep their order
-    partitioned: int  # the operator uses `Member.order`
-    ordered_count: int  # how many features it uses `Member.ordered` for
-    tracks_violations: int  # the operator uses `pick_violated`
+    black_box: Fixed  # only `reset` and `probe` know the score, and each is a whole evaluation
+    real: Fixed  # totals are real numbers, encoded to keep their order
+    partitioned: Fixed  # the operator uses `Member.order`
+    ordered_count: Fixed  # how many features it uses `Member.ordered` for
+    tracks_violations: Fixed  # the operator uses `pick_violated`
     penalty: float
     inverse_scale: float
 
     flip_count: int
-    flip_limit: int
+    flip_limit: Fixed
     applied: int  # how many of the flips `member` reflects
     scored: int  # how many of them it reflected when the operator last looked at its score
     total: int  # with `excess`, the score that `probe` found
@@ -83,7 +97,7 @@ class Search(Block):
     looks: int  # scores that the operator read inside children
     steps: int
     evaluation_limit: int  # on children + looks
-    step_limit: int
+    step_limit: Fixed
     progress: float
     last_flip: int
     sweep: int

@@ -1,7 +1,7 @@
 """Paired tests in which the instance is the unit."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -24,7 +24,8 @@ def signed_rank_test(differences: Float64s) -> PairedTest:
     if not len(untied):
         return PairedTest(1.0, 0.0)
     # SciPy's default would enumerate permutations for tied sizes, which takes seconds.
-    test = stats.wilcoxon(untied, method="exact" if len(untied) <= _LARGEST_EXACT else "asymptotic")
+    method: Any = "exact" if len(untied) <= _LARGEST_EXACT else "asymptotic"
+    test = stats.wilcoxon(untied, method=method)
     ranks = stats.rankdata(np.abs(untied))
     return PairedTest(float(test.pvalue), float(ranks @ np.sign(untied) / ranks.sum()))
 

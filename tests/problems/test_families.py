@@ -113,3 +113,9 @@ def test_hamming_targets_are_redrawn_and_not_clipped():
     reals = targets @ 2.0 ** np.arange(-63, 1) - 1
     assert stats.kstest(reals, stats.truncnorm(-0.6, 3.4, -0.7, 0.5).cdf).pvalue > 1e-3
     assert abs(targets[:, :11].mean() - 0.5) < 0.02
+
+
+def test_a_clause_may_hold_more_true_literals_than_a_byte_can_count(tmp_path):
+    (tmp_path / "wide.txt").write_text(rows([[1, 400], range(5, 405), [400, *range(1, 401)]]))
+    options = {"problem": "setcover", "settings": {"start": "ones"}, "budget": 10**6}
+    assert metaopt.solve(tmp_path / "wide.txt", **options).mean_best == 5

@@ -63,6 +63,7 @@ def generate(rng: np.random.Generator, size: int, function: str) -> Iterator[Ins
     template = Hamming(
         size=size,
         state_size=1,
+        many_flips=6 + size // 16,
         scale=scale,
         fallback=NO_FALLBACK,
         target=size,

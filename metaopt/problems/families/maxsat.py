@@ -35,7 +35,7 @@ def draw(rng: np.random.Generator, size: int, ratio: float, width: int, weights:
 
 def _statements(document: Document) -> Rows:
     """The lines from the header or first clause to the end mark, without comments."""
-    rows = []
+    rows: Rows = []
     for number, words in document.rows():
         first = words[0].lower()
         if first.startswith("%"):

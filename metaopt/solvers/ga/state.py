@@ -1,31 +1,31 @@
 """The block that holds a batch of runs: the GA's settings, its population and the results."""
 
-from metaopt.native.blocks import Block, Float32s, Float64s, Int8s, Int32s, Int64s
+from metaopt.native.blocks import Block, Fixed, Float32s, Float64s, Int8s, Int32s, Int64s
 
 NOISE_QUANTILES = 2048
 
 
 class Batch(Block):
     # Settings; a choice is its index in the list in `settings`.
-    population: int
+    population: Fixed
     model: int
-    selection: int
+    selection: Fixed
     tournament_size: int
-    replacement: int
-    crossover: int
+    replacement: Fixed
+    crossover: Fixed
     crossover_rate: float
-    acceptance: int
+    acceptance: Fixed
     temperature: float
     cooling: float
     start: int
     operator: int  # the compiled program's address
     literals: int  # and that of its numbers
-    keeps_history: int
-    budget_in_steps: int  # progress is measured in steps, not evaluations
-    member_bytes: int
+    keeps_history: Fixed
+    budget_in_steps: Fixed  # progress is measured in steps, not evaluations
+    member_bytes: Fixed
     seed: int
     runs: int
-    keeps_solutions: int
+    keeps_solutions: Fixed
     trace_room: int  # improvements kept for each run
 
     # The run in progress.

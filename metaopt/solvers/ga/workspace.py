@@ -53,7 +53,10 @@ class Workspace:
         spares = population if parameters["model"] == "generational" else 1
         lists = size if self.search.partitioned else 0
         sets = 2 * (int(self.search.ordered_features.max(initial=-1)) + 1) * words_per_set(size)
-        member = Member(bits=size, state=state_size, order=lists, place=lists, ordered=sets)
+        byte_count = trials[0].instance.problem.byte_count
+        member = Member(
+            bits=size, state=state_size, bytes=byte_count, order=lists, place=lists, ordered=sets
+        )
         slots = self._allocate(member, population + (spares if population > 1 else 0))
         fields: dict[str, Any] = _settings(parameters) | dict.fromkeys(_RESULTS, len(trials))
         trace_room = traced * (4 * size + 1024)
@@ -128,7 +131,7 @@ def _search(family: Family, program: Program, size: int, budget: Budget) -> Sear
         power_law_exponent=math.nan,
         flips=(FLIPS_PER_CELL + 1) * (size + 1),  # cells add theirs after the limit
         cells=cells,
-        is_touched=size + 1,
+        is_touched=cells == 0,
         touched=size + 1,
         changed_at=size,
         tried_at=size,
