@@ -9,7 +9,7 @@ _PACKAGE = Path(__file__).parent
 def _entries(folder: str, suffix: str) -> dict[str, Path]:
     # A wheel holds the catalogues inside the package, a checkout beside it.
     beside = _PACKAGE.parent / folder
-    root = beside if (_PACKAGE.parent / "pyproject.toml").exists() else _PACKAGE / folder
+    root = _PACKAGE / folder if (_PACKAGE / folder).is_dir() else beside
     paths = sorted(root.rglob(f"*{suffix}"), key=lambda path: (path.parent, path.stem))
     return {path.stem: path for path in paths}
 

@@ -48,7 +48,7 @@ def pick_sweep(search: Search, frame: Frame) -> float:
 
 @instruction("PickTop", "ofr", "child.pick_top({b}, {c})", Trait.PICKS, steps=2)
 def pick_top(search: Search, frame: Frame, feature: float, percent: float) -> float:
-    """a = a position among the c percent highest in feature b; the lowest if c is negative."""
+    """a = a position among the highest c percent in feature b; the lowest if c is negative."""
     size = search.size
     rank = below(frame, int(min(abs(percent), 100.0) * size / 100))
     return _cell(
@@ -66,7 +66,7 @@ def pick_top(search: Search, frame: Frame, feature: float, percent: float) -> fl
 def pick_best(search: Search, frame: Frame, side: float, feature: float, slip: float) -> float:
     """a = the zero that is highest in feature c or, if b < 0, the one that is lowest.
 
-    It first passes over floor(|d| x) of them, where x is a standard exponential draw.
+    It first passes over floor(|d| x) of them, for a number d and a standard exponential draw x.
     """
     passed_over = int(min(abs(slip) * exponential(frame), search.size))
     return _cell(find_in_order(search, int(feature), int(side < 0.0), passed_over))

@@ -1,0 +1,83 @@
+"""Rewrite the reference tables in these pages from the code's own declarations."""
+
+import re
+from pathlib import Path
+
+from tabulate import tabulate
+
+from metaopt.machine.instructions import INSTRUCTIONS
+from metaopt.machine.instructions.table import Operand, Trait
+from metaopt.problems.family import all_families
+from metaopt.solvers.ga import settings as ga
+from metaopt.training import settings as outer
+
+PAGES = sorted(Path(__file__).parent.glob("*.md"))
+
+
+def markdown(header, rows):
+    return re.sub(
+        r" {2,}",
+        " ",
+        re.sub(r"-{4,}", "---", tabulate(rows, header, "github", disable_numparse=True)),
+    )
+
+
+def instructions():
+    def spelling(each):
+        names = iter("abcd")
+        forms = {Operand.SPAN: "k", Operand.WEIGHT: "[w]"}
+        return " ".join([each.name, *(forms.get(kind) or next(names) for kind in each.operands)])
+
+    rows = [
+        [
+            f"`{spelling(each)}`" + " ¹" * (Trait.PUBLISHED in each.traits),
+            each.summary.replace("|", "\\|"),
+            each.steps,
+        ]
+        for each in INSTRUCTIONS.values()
+    ]
+    return markdown(["Instruction", "Meaning", "Steps"], rows)
+
+
+def parameters(space):
+    rows = [
+        [f"`{each.name}`", str(each.default).lower(), each.help, ", ".join(each.choices)]
+        for each in space
+    ]
+    return markdown(["Name", "Default", "Meaning", "Choices"], rows)
+
+
+def families():
+    rows = [
+        [
+            f"`{name}`",
+            ", ".join(f"`{each.name}`" for each in family.options),
+            ", ".join(family.features),
+            family.budget_per_bit,
+            ", ".join(each.name for each in INSTRUCTIONS.values() if each.needs in family.kernels),
+        ]
+        for name, family in all_families().items()
+        if name == family.name
+    ]
+    header = ["Family", "Generator options", "Features", "Budget per bit", "Extra instructions"]
+    return markdown(header, rows)
+
+
+TABLES = {
+    "instructions": instructions,
+    "families": families,
+    "ga": lambda: parameters((*ga.PARAMETERS, ga.PENALTY)),
+    "outer": lambda: parameters(outer.PARAMETERS),
+}
+
+
+def refreshed(text):
+    def table(found):
+        return f"<!-- table: {found[1]} -->\n{TABLES[found[1]]()}\n<!-- end -->"
+
+    return re.sub(r"<!-- table: (\w+) -->\n.*?<!-- end -->", table, text, flags=re.DOTALL)
+
+
+if __name__ == "__main__":
+    for page in PAGES:
+        page.write_text(refreshed(page.read_text("utf-8")), "utf-8")
