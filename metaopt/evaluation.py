@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from metaopt.machine.program import Program, bind
 from metaopt.machine.simplifier import simplify
@@ -83,6 +85,23 @@ class Evaluator:
         self.runs_made += len(candidates) * len(trials)
         outcomes = np.concatenate(list(self._map(self.solver.score, tasks)))
         return outcomes.reshape(len(candidates), len(trials))
+
+    def score_some(
+        self,
+        candidates: Sequence[Candidate],
+        trials: Sequence[Trial],
+        wanted: NDArray[np.bool_],
+        budget: Budget,
+        seed: int,
+    ) -> Outcomes:
+        """Only the runs where the matrix `wanted` is true, row by row."""
+        tasks = (
+            (candidate.program, candidate.values, list(compress(trials, row)), budget, seed)
+            for candidate, row in zip(candidates, wanted, strict=True)
+            if row.any()
+        )
+        self.runs_made += int(wanted.sum())
+        return np.concatenate(list(self._map(self.solver.score, tasks)))
 
     def solve(
         self, candidate: Candidate, batches: Iterable[Sequence[Trial]], budget: Budget, seed: int

@@ -46,6 +46,10 @@ class Parameter:
             raise InputError(f"{self.name} must be {kind}{bounds}, not {given!r}")
         return int(value) if whole else value
 
+    def code(self, value: Any) -> Any:
+        """The value as kernels know it: a choice is its index."""
+        return self.choices.index(value) if self.choices else value
+
     @property
     def is_searched(self) -> bool:
         return bool(self.choices or self.search)

@@ -2,7 +2,7 @@
 
     python studies/speed.py BASELINE_FOLDER
 
-The folder holds plain_ga.c and listings named like uniform-64.rm. Needs `cc` and the `peers` extra.
+The folder holds plain_ga.c and listings like uniform-64.rm. Needs `cc` and the `studies` extra.
 """
 
 import json

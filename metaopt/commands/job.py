@@ -32,6 +32,7 @@ _MOST_RUNS = 16
 _WORK_PER_EVALUATION = 2  # roughly, for a compiled objective
 _WORK_PER_PYTHON_CALL = 300
 _BITS_PER_WORK = 8  # of a compiled objective that reads them all
+_USUAL_POPULATION = 50
 _GENERATED_TESTS = 100
 
 
@@ -99,7 +100,9 @@ def bound_candidate(solver: GeneticAlgorithm, operator: Operator, settings: Valu
         line = line_of_key(operator.header, name)
         raise located(operator.source, line, f"{name} is a parameter, so not a constant")
     space = solver.parameters + operator.constants
-    return Candidate(operator, defaults(space) | belonging(space, own | dict(settings)))
+    values = defaults(space) | belonging(space, own | dict(settings))
+    solver.check_values(values)
+    return Candidate(operator, values)
 
 
 def home_family(operator: Operator) -> Family | None:
@@ -126,6 +129,11 @@ def prepare(
     solver = GeneticAlgorithm(problems.family, size, published)
     constants = operator.constants if operator else ()
     settings = checked(problems.option_space + extra + constants + solver.parameters, settings)
+    solver.check_values(settings)
+    if "selection" in settings and "population" not in settings and not published:
+        # One member would leave the scheme nothing to choose from.
+        own = operator.parameters.get("population", 1) if operator else 1
+        settings |= {"population": _USUAL_POPULATION} if own == 1 else {}
     pinned = belonging(solver.parameters, (ga_settings.PUBLISHED if published else {}) | settings)
     budget = _budget(problems, chosen, operator)
     evaluator = Evaluator(solver, chosen.get("jobs"))

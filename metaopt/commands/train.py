@@ -34,6 +34,7 @@ class Training(Validation):
     generations: int
     command: str  # that repeats the run
     inner_runs: int
+    evolution_runs: int  # those among them that the generations made
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {"operator": str(self.operator), "folder": str(self.folder)}
@@ -86,6 +87,7 @@ def train(
             listing=operator.listing,
             generations=last.number,
             command=operator.command,
+            evolution_runs=last.runs,
             inner_runs=job.evaluator.runs_made,
         )
     folder.save_result(result)

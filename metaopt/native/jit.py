@@ -39,6 +39,11 @@ def outlined(function: Function) -> Function:
     return cast(Function, register_jitable(**_OPTIONS)(function))
 
 
+def summing(function: Function) -> Function:
+    """Like `outlined`, and free to add up reals in any order, so that its loops vectorise."""
+    return cast(Function, register_jitable(fastmath={"reassoc"}, **_OPTIONS)(function))
+
+
 @cache
 def cache_folder() -> Path:
     """A folder for this exact set of kernel sources.

@@ -279,7 +279,11 @@ def pick_near(search: Search, problem: Formula, position: int) -> int:
     return int(problem.variable[first + below(search, _start(problem, clause + 1) - first)])
 
 
-KERNELS = by_role(reset, flip, probe, damage, slack, pick_violated, pick_next, pick_near)
+def outcome(search: Search, problem: Formula, member: Member, clause: int) -> float:
+    return 1.0 * (member.bytes[clause] > 0)
+
+
+KERNELS = by_role(outcome, reset, flip, probe, damage, slack, pick_violated, pick_next, pick_near)
 
 
 def build(model: Clauses, divisor: int = 1, fallback: int = NO_FALLBACK) -> Instance:
@@ -296,6 +300,7 @@ def build(model: Clauses, divisor: int = 1, fallback: int = NO_FALLBACK) -> Inst
         divisor=divisor,
         state_size=3 * model.clause_count + 2,
         width=widths[0] if len(widths) == 1 else 0,
+        test_count=model.clause_count,
         byte_count=model.clause_count,
         weight_mask=0 if (model.weight == model.weight[:1]).all() else -1,
         fallback=fallback,

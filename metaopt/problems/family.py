@@ -50,6 +50,7 @@ class Family:
     disturb(search, problem, position): add 1 to `search.unrest` at each of those.
     slack(search, problem, member) -> room in the tightest hard constraint.
     damage(search, problem, member, position) -> cost of the constraints a flip would break.
+    outcome(search, problem, member, test) -> how well the string does on that test, in 0..1.
     repair(search, problem, member): make the child feasible and maximal.
 
     A kernel adds the work that it does beyond a few operations to `search.steps`.

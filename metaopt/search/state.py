@@ -27,6 +27,7 @@ class Problem(Block):
     size: Fixed
     state_size: int  # words that the family keeps for each string
     byte_count: int  # and bytes
+    test_count: int  # for selection schemes that look at each test; it follows from `state_size`
     many_flips: Fixed  # from this many on, scoring afresh is quicker than flipping; 0 if never
     scale: float  # the typical change of the objective under one flip; 0 to estimate it in the run
     fallback: int  # the bit whose constant string is feasible, or NO_FALLBACK
@@ -71,6 +72,7 @@ class Search(Block):
     damage: int
     repair: int
     disturb: int
+    outcome: int
     apply_flips: int
 
     failed: int  # a user's objective gave no number

@@ -1,1 +1,21 @@
-"""Selection schemes, shared by the inner solvers and the outer loop."""
+"""Selection schemes and search drivers, each written once over a matrix of candidates by tests."""
+
+from metaopt.selection.functions import (
+    Interactions,
+    cluster_objectives,
+    cluster_tests,
+    factorise,
+    merit,
+    pareto_merit,
+    select,
+)
+
+__all__ = [
+    "Interactions",
+    "cluster_objectives",
+    "cluster_tests",
+    "factorise",
+    "merit",
+    "pareto_merit",
+    "select",
+]

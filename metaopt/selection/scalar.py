@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from metaopt.native.blocks import Block, Float64s, Int64s
+from metaopt.native.blocks import Float64s
 from metaopt.native.intrinsics import choose, high_product
-from metaopt.native.jit import inlined, run_kernel
+from metaopt.native.jit import inlined
 from metaopt.native.random import Stream, below, random_bits
 
 # With negative fitnesses the worst would get no share at all; it gets this part of the range.
@@ -47,41 +47,3 @@ def proportional(stream: Stream, fitness: Float64s, count: int, worst: float, be
         member: int = choose(first >= 0, first, second)
         if member >= 0:
             return member
-
-
-class _Draws(Block):
-    random: int
-    members: int
-    count: int
-    tournament_size: int  # 0 for proportional selection
-    worst: float
-    best: float
-    fitness: Float64s
-    parents: Int64s
-
-
-def _draw(draws: _Draws) -> None:
-    for index in range(draws.count):
-        if draws.tournament_size:
-            parent = tournament(draws, draws.fitness, draws.members, draws.tournament_size)
-        else:
-            parent = proportional(draws, draws.fitness, draws.members, draws.worst, draws.best)
-        draws.parents[index] = parent
-
-
-def select_parents(
-    rng: np.random.Generator, fitness: Float64s, count: int, tournament_size: int = 0
-) -> Int64s:
-    """Draw `count` parents by tournament, or in proportion to fitness when the size is 0."""
-    draws = _Draws(
-        random=rng.integers(1 << 63),
-        members=len(fitness),
-        count=count,
-        tournament_size=tournament_size,
-        worst=fitness.min(),
-        best=fitness.max(),
-        fitness=fitness,
-        parents=count,
-    )
-    run_kernel(_draw, draws)
-    return draws.parents

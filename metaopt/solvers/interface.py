@@ -38,6 +38,7 @@ OUTCOME = np.dtype(
         ("quality", "f8"),  # the same, maximised and comparable between instances
         ("evaluations", "f8"),  # every score computed, those read inside children included
         ("found", "f8"),  # the share of the budget that was spent when the best was found
+        ("steps", "f8"),  # the work done
         ("seconds", "f8"),
         ("feasible", "?"),
     ]
@@ -64,6 +65,9 @@ class Solver(Protocol):
 
     @property
     def parameters(self) -> Space: ...
+
+    def searched(self, *, capped: bool) -> Space:
+        """The parameters and choices to try, given whether runs have a cap on their work."""
 
     @property
     def known_good(self) -> Sequence[Values]:

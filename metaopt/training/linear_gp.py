@@ -1,7 +1,7 @@
 """Linear GP over programs and parameters."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -10,14 +10,15 @@ from metaopt.evaluation import Candidate
 from metaopt.machine import variation
 from metaopt.machine.simplifier import simplify
 from metaopt.machine.variation import Alphabet
-from metaopt.selection.scalar import select_parents
+from metaopt.parameters import Values
+from metaopt.selection import select
+from metaopt.training.outer_selection import TOURNAMENT, choose_parents
 from metaopt.tuning.arena import Arena, Standing
 from metaopt.tuning.tuner import adopt, perturb
 
 MAX_LINES = 48
 _SURVIVORS = 10
 _OF_ONE_SHAPE = 3  # so that variants of one program's numbers cannot take every place
-_TOURNAMENT = 3
 _ATTEMPTS = 8
 
 
@@ -25,22 +26,51 @@ class LinearGp:
     generations = 15
 
     def __init__(
-        self, arena: Arena, alphabet: Alphabet, founders: Sequence[Candidate], offspring: int
+        self, arena: Arena, alphabet: Alphabet, founders: Sequence[Candidate], settings: Values
     ) -> None:
-        self._arena, self._alphabet, self._offspring = arena, alphabet, arena.afford(offspring)
-        self._founders = founders
+        self._arena, self._alphabet, self._founders = arena, alphabet, founders
+        self._offspring, self._scheme = (
+            arena.afford(settings["offspring"]),
+            settings["outer_selection"],
+        )
+        self._racing = settings["racing"]
         self.leaders = _survivors(arena.race(founders, _SURVIVORS))
+        self._parents = self._by_rank()
+
+    def _by_rank(self) -> Iterator[Candidate]:
+        leaders, ranks = self.leaders, -np.arange(len(self.leaders))
+        count, rng = _ATTEMPTS * self._offspring, self._arena.rng
+        yield from (
+            leaders[at]
+            for at in select(ranks, count, "tournament", rng=rng, tournament_size=TOURNAMENT)
+        )
 
     def step(self) -> None:
-        arena = self._arena
-        entrants = {each.key(arena.space): each for each in self.leaders}
-        wanted = len(entrants) + self._offspring
-        merit = -np.arange(len(self.leaders), dtype=float)
-        parents = select_parents(arena.rng, merit, _ATTEMPTS * self._offspring, _TOURNAMENT)
-        for parent in parents:
-            if len(entrants) < wanted and (child := self._breed(self.leaders[parent])):
-                entrants.setdefault(child.key(arena.space), child)
-        self.leaders = _survivors(arena.race(list(entrants.values()), _SURVIVORS))
+        arena, entrants = self._arena, self._entrants()
+        if self._scheme == "tournament":
+            race = arena.race if self._racing else arena.run_in_full
+            self.leaders = _survivors(race(entrants, _SURVIVORS))
+            self._parents = self._by_rank()
+            return
+        # The scheme's matrix stands in for the race's first stage.
+        parents, ranking = choose_parents(
+            arena, entrants, _ATTEMPTS * self._offspring, self._scheme
+        )
+        going_on = [entrants[0], *ranking[: len(ranking) // 3]]
+        self.leaders = _survivors(arena.with_effort(2).race(going_on, _SURVIVORS))
+        self._parents = iter(parents)
+
+    def _entrants(self) -> list[Candidate]:
+        """The leaders and their children. When racing, a duplicate is replaced by another child."""
+        entrants, space = list(self.leaders), self._arena.space
+        seen = {each.key(space) for each in entrants}
+        for parent in self._parents:
+            if len(entrants) == len(self.leaders) + self._offspring:
+                break
+            if (child := self._breed(parent)) and not (self._racing and child.key(space) in seen):
+                entrants.append(child)
+                seen.add(child.key(space))
+        return entrants
 
     def _breed(self, parent: Candidate) -> Candidate | None:
         rng, program, draw = self._arena.rng, parent.program, self._arena.rng.random()

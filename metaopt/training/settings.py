@@ -1,12 +1,15 @@
 """The outer loop's parameters."""
 
 from metaopt.parameters import Parameter
+from metaopt.selection.schemes import SCHEMES
 
 EFFORT = Parameter("effort", 1.0, "scales the runs behind every decision", limits=(0.001, 1000))
 PARAMETERS = (
     Parameter("search", "linear-gp", "the outer search", ("linear-gp", "hill-climber")),
     Parameter("expert_start", True, "start from the expert operators too, and use `Repair`"),
     Parameter("offspring", 60, "new candidates in each generation", limits=(1, 10_000)),
+    Parameter("outer_selection", "tournament", "how parents are chosen", tuple(SCHEMES)),
+    Parameter("racing", True, "under `tournament`, drop losers early and skip duplicates"),
     EFFORT,
 )
 PUBLISHED = {"search": "hill-climber"}

@@ -28,6 +28,7 @@ class Generation(NamedTuple):
     best: Candidate
     mean: float
     baseline_mean: float
+    runs: int  # that evolution has made so far
 
 
 class Trainer:
@@ -45,7 +46,7 @@ class Trainer:
             self.search = HillClimber(self._capped, self._alphabet, self.panel.everyone[0])
         else:
             founders = self._baselines + screen(self._capped, self._baselines, expert)
-            self.search = LinearGp(self._capped, self._alphabet, founders, settings["offspring"])
+            self.search = LinearGp(self._capped, self._alphabet, founders, settings)
 
     @property
     def _baselines(self) -> list[Candidate]:
@@ -59,15 +60,18 @@ class Trainer:
         trials = arena.pool.take(arena.pool.covering(_MONITOR_EFFORT * arena.runs))
         outcomes = arena.evaluator.score(self._baselines, trials, arena.budget, arena.seed)
         baseline_mean = float(outcomes["value"][outcomes["quality"].mean(axis=1).argmax()].mean())
+        runs = 0
         while True:
             number, best = len(self._archive), self.search.leaders[0]
             self._archive.append(best)
             values = arena.evaluator.score([best], trials, arena.budget, arena.seed)["value"]
-            yield Generation(number, best, float(values.mean()), baseline_mean)
+            yield Generation(number, best, float(values.mean()), baseline_mean, runs)
             if number >= generations or time.monotonic() >= deadline:
                 return
             arena.pool.renew()
+            runs -= arena.evaluator.runs_made
             self.search.step()
+            runs += arena.evaluator.runs_made
 
     def finish(self, validation: Pool) -> Candidate:
         """The champion, or the strongest baseline if none beats it."""

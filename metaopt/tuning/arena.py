@@ -72,6 +72,14 @@ class Arena:
     def race(self, candidates: Sequence[Candidate], finalists: int = 2) -> list[Standing]:
         return self.race_groups([candidates], finalists)[0]
 
+    def run_in_full(self, candidates: Sequence[Candidate], finalists: int) -> list[Standing]:
+        """No race: everyone makes as many runs as a race's finalists would."""
+        others, stages = len(candidates) - 1, 1
+        while others > finalists:
+            others, stages = _going_on(others, finalists), stages + 1
+        rows = self.score(candidates, self.runs * (2**stages - 1))
+        return _after_stage(list(map(Standing, candidates, rows)), len(candidates))[1]
+
     def race_groups(
         self, groups: Sequence[Sequence[Candidate]], finalists: int = 2
     ) -> list[list[Standing]]:
@@ -94,11 +102,15 @@ class Arena:
         return results
 
 
+def _going_on(entrants: int, finalists: int) -> int:
+    return max(math.ceil(entrants * _SURVIVING_SHARE), finalists)
+
+
 def _after_stage(scored: list[Standing], finalists: int) -> tuple[list[Standing], list[Standing]]:
     """Those who go on, and those who leave."""
     incumbent, others = scored[:1], sorted(scored[1:], key=lambda each: each.merit, reverse=True)
     if len(others) > finalists:
-        going_on = max(math.ceil(len(others) * _SURVIVING_SHARE), finalists)
+        going_on = _going_on(len(others), finalists)
         return incumbent + others[:going_on], others[going_on:]
     ahead = [each for each in others if each.is_clearly_ahead_of(incumbent[0])]
     behind = [each for each in others if not each.is_clearly_ahead_of(incumbent[0])]

@@ -1,5 +1,6 @@
 """Tuning the parameters and constants of fixed programs, by iterated racing."""
 
+import math
 from collections.abc import Sequence
 
 from metaopt.evaluation import Candidate
@@ -18,7 +19,8 @@ def as_given(arena: Arena, operator: Operator) -> Candidate:
 
 
 def _free(arena: Arena, candidate: Candidate) -> list[Parameter]:
-    space = arena.space + candidate.operator.constants
+    capped = math.isfinite(arena.budget.work_cap)
+    space = arena.evaluator.solver.searched(capped=capped) + candidate.operator.constants
     return [each for each in space if each.is_searched and each.name not in arena.pinned]
 
 

@@ -59,9 +59,9 @@ class Proof:
             for baseline, test, p_value in zip(baselines, tests, corrected, strict=True)
         }
 
-    def _run(self, candidates: Sequence[Candidate], factor: float) -> Outcomes:
+    def _run(self, candidates: Sequence[Candidate], factor: float, once: bool = False) -> Outcomes:
         """Candidates by instances by repeats. Each candidate has streams of its own."""
-        repeats = max(round(self._repeats / max(factor, 1) ** 0.75), 1)
+        repeats = 1 if once else max(round(self._repeats / max(factor, 1) ** 0.75), 1)
         trials = [Trial(each, repeat) for each in self._instances for repeat in range(repeats)]
         seeds = self._streams.integers(1 << 62, size=len(candidates)).tolist()
         budget = self._arena.budget.times(factor)
@@ -118,10 +118,10 @@ class Proof:
             enough_instances=len(self._instances) >= statistics.fewest_instances(len(self._tests)),
         )
 
-    def _run_one(self, candidate: Candidate, factor: float) -> Outcomes:
+    def _run_one(self, candidate: Candidate, factor: float, once: bool) -> Outcomes:
         """A machine's speed drifts, so times are scaled by the operator's just before and after."""
         before = self._pace()
-        outcomes: Outcomes = self._run([candidate], factor)[0]
+        outcomes: Outcomes = self._run([candidate], factor, once)[0]
         outcomes["seconds"] *= 2 / (before + self._pace())
         return outcomes
 

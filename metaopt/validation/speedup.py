@@ -14,12 +14,14 @@ from metaopt.validation.results import Speedup
 
 MAX_SPEEDUP = 32
 _RETUNED = 2
+_DEAR_STEPS = 15_000_000  # for one run
 
 
 class Point(NamedTuple):
     quality: float
     evaluations: float
     seconds: float
+    steps: float
 
 
 def point_of(outcomes: Outcomes) -> Point:
@@ -35,24 +37,27 @@ class Ladder:
         leaders: Sequence[Candidate],
         others: Sequence[Candidate],
         first: Point,
-        test: Callable[[Candidate, float], Outcomes],
+        test: Callable[[Candidate, float, bool], Outcomes],
     ) -> None:
         self._arena, self._others, self._test = arena, others, test
         self._rungs = {1.0: (list(leaders), first)}
 
     def _rung(self, factor: float) -> tuple[list[Candidate], Point]:
         if factor not in self._rungs:
-            leaders = self._rung(factor / 2 if factor > 1 else factor * 2)[0]
+            leaders, last = self._rung(factor / 2 if factor > 1 else factor * 2)
+            is_dear = last.steps > _DEAR_STEPS
             if self._others:
-                leaders = self._retuned(leaders, factor)
+                leaders = self._retuned(leaders, factor, is_dear)
             tested = leaders[:1] if self._others else leaders
-            points = [point_of(self._test(leader, factor)) for leader in tested]
+            points = [point_of(self._test(leader, factor, is_dear)) for leader in tested]
             self._rungs[factor] = leaders, max(points, key=lambda point: point.quality)
         return self._rungs[factor]
 
-    def _retuned(self, leaders: list[Candidate], factor: float) -> list[Candidate]:
-        """The winner depends on the budget, so the whole panel races again."""
+    def _retuned(self, leaders: list[Candidate], factor: float, is_dear: bool) -> list[Candidate]:
+        """The winner depends on the budget, so the whole panel races again, if affordable."""
         arena = replace(self._arena, budget=self._arena.budget.times(factor))
+        if is_dear and leaders[0].operator.tier:
+            return refine(replace(arena, effort=0), leaders[:1], 1)
         arena = arena.with_effort(min(1 / factor**0.75, 1))
         standings = arena.race([*leaders, *self._others], _RETUNED)[:_RETUNED]
         best = [standing.candidate for standing in standings]

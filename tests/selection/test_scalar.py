@@ -2,13 +2,12 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from metaopt.selection.scalar import select_parents
+from metaopt.selection import select
 
 
 def counts(fitness, tournament_size=0):
-    parents = select_parents(
-        np.random.default_rng(0), np.array(fitness, float), 40_000, tournament_size
-    )
+    scheme = "tournament" if tournament_size else "proportional"
+    parents = select(fitness, 40_000, scheme, rng=0, tournament_size=tournament_size or 1)
     return np.bincount(parents, minlength=len(fitness))
 
 

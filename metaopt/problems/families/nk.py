@@ -117,6 +117,10 @@ def disturb(search: Search, problem: Tables, position: int) -> None:
     search.steps += 6 + (last - first) * width
 
 
+def outcome(search: Search, problem: Tables, member: Member, table: int) -> float:
+    return float(problem.values[member.state[table]] / _RESOLUTION)
+
+
 def draw(rng: np.random.Generator, size: int, k: int, neighbours: str) -> Instance:
     k = min(k, size - 1)
     check_entries(size << k + 1)
@@ -130,6 +134,7 @@ def draw(rng: np.random.Generator, size: int, k: int, neighbours: str) -> Instan
         (inputs, model.tables),
         divisor=_RESOLUTION * size,
         state_size=size,
+        test_count=size,
         width=k + 1,
         values=model.tables,
         inputs=inputs,
@@ -142,7 +147,7 @@ def draw(rng: np.random.Generator, size: int, k: int, neighbours: str) -> Instan
 FAMILIES = [
     Family(
         "nk",
-        by_role(reset, flip, probe, pick_near, disturb),
+        by_role(reset, flip, probe, pick_near, disturb, outcome),
         endless(draw),
         options=(
             size_option(100),

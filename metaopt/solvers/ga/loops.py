@@ -64,6 +64,7 @@ def begin_run(batch: Batch, search: Search, run: int) -> None:
 def _end_run(batch: Batch, search: Search, run: int) -> None:
     batch.totals[run], batch.excesses[run] = batch.best_total, batch.best_excess
     batch.children[run], batch.looks[run] = search.children, search.looks
+    batch.steps[run] = search.steps
     batch.found_at[run], batch.found_progress[run] = batch.best_found_at, batch.best_progress
     for position in range(search.size if batch.keeps_solutions else 0):
         batch.solutions[run * search.size + position] = batch.best_bits[position]

@@ -9,10 +9,12 @@ from metaopt.search.reals import encode_real
 from metaopt.search.state import STEPS_PER_EVALUATION, Search
 from metaopt.selection.scalar import proportional, tournament
 from metaopt.solvers.ga.child import can_afford_child, charge_copy, is_record, keep_record
+from metaopt.solvers.ga.parents import next_parent
 from metaopt.solvers.ga.settings import CROSSOVERS, MAX_POPULATION, SELECTIONS, STARTS
 from metaopt.solvers.ga.state import Batch
 
 _TOURNAMENT = SELECTIONS.index("tournament")
+_PROPORTIONAL = SELECTIONS.index("proportional")
 _RANDOM_START = STARTS.index("random")
 _NO_CROSSOVER, _UNIFORM, _ONE_POINT, _TWO_POINT = range(len(CROSSOVERS))
 _INDEX_MASK = (1 << MAX_POPULATION.bit_length()) - 1
@@ -77,7 +79,7 @@ def find_fittest(batch: Batch) -> int:
 @outlined
 def rank_population(batch: Batch) -> int:
     """Gives the fittest member."""
-    count, tree = batch.population, batch.ranking
+    count, tree, batch.parents_left = batch.population, batch.ranking, 0
     for slot in range(count):
         tree[count + slot] = _rank_key(batch.fitness[slot], slot)
     for node in range(count - 1, 0, -1):
@@ -94,7 +96,7 @@ def worst_member(batch: Batch) -> int:
 def set_fitness(batch: Batch, slot: int, fitness: float) -> None:
     lost_fittest = (batch.fitness[slot] == batch.fittest) & (fitness < batch.fittest)
     batch.fitness[slot], batch.fittest = fitness, max(batch.fittest, fitness)
-    if lost_fittest and batch.selection != _TOURNAMENT:
+    if lost_fittest and batch.selection == _PROPORTIONAL:
         find_fittest(batch)
     tree, node, key = batch.ranking, batch.population + slot, _rank_key(fitness, slot)
     tree[node] = key
@@ -110,6 +112,8 @@ def select(batch: Batch, search: Search) -> int:
     if batch.selection == _TOURNAMENT:
         search.steps += _ENTRANT_STEPS * batch.tournament_size
         return tournament(search, batch.fitness, batch.population, batch.tournament_size)
+    if batch.selection != _PROPORTIONAL:
+        return next_parent(batch, search)
     worst = batch.fitness[worst_member(batch)]
     return proportional(search, batch.fitness, batch.population, worst, batch.fittest)
 

@@ -1,6 +1,9 @@
 """The GA's parameters."""
 
+from dataclasses import replace
+
 from metaopt.parameters import Parameter
+from metaopt.selection import schemes
 
 MAX_POPULATION = 1_000_000
 _MANY = {"population": range(2, MAX_POPULATION + 1)}
@@ -8,7 +11,8 @@ _ANNEALED = {"acceptance": ("annealed",)}
 
 # Kernels know a choice by its place in these lists.
 MODELS = ("steady-state", "generational")
-SELECTIONS = ("tournament", "proportional")
+SELECTIONS = tuple(schemes.SCHEMES)
+DIRECT_SELECTIONS = SELECTIONS[:2]  # the others draw a generation's parents at once
 REPLACEMENTS = ("worst", "parent", "random")
 ACCEPTANCES = ("not-worse", "annealed", "better", "always")
 CROSSOVERS = ("none", "uniform", "one-point", "two-point")
@@ -18,13 +22,9 @@ PARAMETERS = (
     Parameter("population", 1, "members", limits=(1, MAX_POPULATION), search=(1, 200)),
     Parameter("model", "steady-state", "a generation keeps its best member", MODELS, when=_MANY),
     Parameter("selection", "tournament", "how a parent is drawn", SELECTIONS, when=_MANY),
-    Parameter(
-        "tournament_size",
-        2,
-        "members drawn for a tournament",
-        limits=(1, 1000),
-        search=(1, 16),
-        when=_MANY | {"selection": ("tournament",)},
+    *(
+        replace(each, when=_MANY | {"selection": schemes.schemes_using(each)})
+        for each in schemes.PARAMETERS
     ),
     Parameter(
         "replacement",

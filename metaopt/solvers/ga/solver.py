@@ -23,6 +23,7 @@ from metaopt.problems.family import Family, Instance
 from metaopt.problems.splits import Trial
 from metaopt.search.reals import decode_reals
 from metaopt.search.state import Search
+from metaopt.selection.schemes import SCHEMES
 from metaopt.solvers.ga import settings, sketches
 from metaopt.solvers.ga.loops import kernel_for, sample_children
 from metaopt.solvers.ga.state import Batch
@@ -41,6 +42,22 @@ class GeneticAlgorithm:
     def parameters(self) -> Space:
         constrained = "slack" in self.family.kernels
         return settings.PARAMETERS + ((settings.PENALTY,) if constrained else ())
+
+    def searched(self, *, capped: bool) -> Space:
+        """Schemes that look at each test can cost a thousand children, so they need a cap."""
+        if capped and "outcome" in self.family.kernels:
+            return self.parameters
+        return tuple(
+            replace(each, choices=settings.DIRECT_SELECTIONS) if each.name == "selection" else each
+            for each in self.parameters
+            if {*each.when.get("selection", ["tournament"])} & {*settings.DIRECT_SELECTIONS}
+        )
+
+    def check_values(self, values: Values) -> None:
+        scheme = values.get("selection", "tournament")
+        if SCHEMES[scheme].needs_tests and "outcome" not in self.family.kernels:
+            cause = f"needs an outcome for each test, and {self.family.name} problems have none"
+            raise InputError(f"{scheme} selection {cause}")
 
     @property
     def known_good(self) -> Sequence[Values]:
@@ -107,6 +124,7 @@ class GeneticAlgorithm:
             outcomes["value"][rows] = signs * totals / divisors
             outcomes["quality"][rows] = (totals - batch.excesses) / magnitudes
             outcomes["evaluations"][rows] = batch.children + batch.looks
+            outcomes["steps"][rows] = batch.steps
             outcomes["found"][rows] = batch.found_progress
             outcomes["feasible"][rows] = batch.excesses == 0
             outcomes["seconds"][rows] = seconds / len(rows)

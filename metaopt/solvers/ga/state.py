@@ -1,6 +1,7 @@
 """The block that holds a batch of runs: the GA's settings, its population and the results."""
 
 from metaopt.native.blocks import Block, Fixed, Float32s, Float64s, Int8s, Int32s, Int64s
+from metaopt.selection.state import Selection
 
 NOISE_QUANTILES = 2048
 
@@ -18,6 +19,7 @@ class Batch(Block):
     temperature: float
     cooling: float
     start: int
+    selector: Selection  # for the schemes that draw many parents at once
     operator: int  # the compiled program's address
     literals: int  # and that of its numbers
     keeps_history: Fixed
@@ -40,6 +42,7 @@ class Batch(Block):
     best_progress: float
     trail_length: int
     fittest: float
+    parents_left: int  # of those that `selector` drew
 
     slots: Int64s  # the members' addresses, then the spare ones'
     fitness: Float64s  # likewise
@@ -56,6 +59,7 @@ class Batch(Block):
     excesses: Float64s
     children: Int64s
     looks: Int64s
+    steps: Int64s
     found_at: Int64s
     found_progress: Float64s
     solutions: Int8s

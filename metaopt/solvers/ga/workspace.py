@@ -17,7 +17,8 @@ from metaopt.problems.splits import Trial
 from metaopt.search.moves import apply_flips
 from metaopt.search.ordering import words_per_set
 from metaopt.search.state import STEPS_PER_EVALUATION, Member, Search
-from metaopt.solvers.ga.settings import PARAMETERS, PENALTY
+from metaopt.selection.schemes import make_selection
+from metaopt.solvers.ga.settings import DIRECT_SELECTIONS, PARAMETERS, PENALTY
 from metaopt.solvers.ga.state import NOISE_QUANTILES, Batch
 from metaopt.solvers.interface import Budget
 
@@ -26,7 +27,7 @@ FLIPS_PER_CELL = 4
 _UNLIMITED = 1 << 62
 _CACHE_LINE = 64
 _NOISE = -np.log((np.arange(NOISE_QUANTILES) + 0.5) / NOISE_QUANTILES).astype(np.float32)
-_RESULTS = ("totals", "excesses", "children", "looks", "found_at", "found_progress")
+_RESULTS = ("totals", "excesses", "children", "looks", "steps", "found_at", "found_progress")
 
 
 class Workspace:
@@ -59,6 +60,14 @@ class Workspace:
         )
         slots = self._allocate(member, population + (spares if population > 1 else 0))
         fields: dict[str, Any] = _settings(parameters) | dict.fromkeys(_RESULTS, len(trials))
+        self._selection = None
+        if population > 1 and parameters["selection"] not in DIRECT_SELECTIONS:
+            tests = trials[0].instance.problem.test_count
+            scheme = parameters["selection"]
+            self._selection = make_selection(scheme, parameters, population, tests, population)
+            self.search.outcome = (
+                address_of(family.kernels["outcome"]) if self._selection.tests else 0
+            )
         trace_room = traced * (4 * size + 1024)
         self.batch = Batch(
             **fields | {"population": population},
@@ -73,6 +82,7 @@ class Workspace:
             trace_room=trace_room,
             trace_lengths=len(trials),
             traces=2 * trace_room * len(trials),
+            selector=self._selection or 0,
             slots=slots,
             fitness=len(slots),
             ranking=2 * population,
@@ -98,12 +108,8 @@ class Workspace:
 
 
 def _settings(parameters: Values) -> dict[str, Any]:
-    return {
-        each.name: each.choices.index(parameters[each.name])
-        if each.choices
-        else parameters[each.name]
-        for each in PARAMETERS
-    }
+    own = [each for each in PARAMETERS if each.name in Batch.__annotations__]
+    return {each.name: each.code(parameters[each.name]) for each in own}
 
 
 def _search(family: Family, program: Program, size: int, budget: Budget) -> Search:

@@ -1,0 +1,44 @@
+"""Choosing the outer loop's parents from a matrix of candidates by training instances."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from metaopt.evaluation import Candidate
+from metaopt.native.blocks import Float64s
+from metaopt.selection import Interactions, select
+from metaopt.selection.schemes import SCHEMES
+from metaopt.tuning.arena import Arena
+
+TOURNAMENT = 3
+_SAMPLE_RATE = 0.5
+
+
+def choose_parents(
+    arena: Arena, candidates: Sequence[Candidate], count: int, scheme: str
+) -> tuple[list[Candidate], list[Candidate]]:
+    """Parents, and all the candidates from best to worst by the runs that the scheme asked for.
+
+    A scheme that skips runs gets more instances, so that every scheme costs about the same.
+    """
+    trials = arena.pool.take(round(arena.runs / (_SAMPLE_RATE if SCHEMES[scheme].plan else 1)))
+    quality = np.ma.masked_all((len(candidates), len(trials)))
+
+    def run(wanted: NDArray[np.bool_]) -> Float64s:
+        found = arena.evaluator.score_some(candidates, trials, wanted, arena.budget, arena.seed)
+        quality[wanted] = found["quality"]
+        return np.asarray(found["quality"])
+
+    chosen = select(
+        Interactions(quality.shape, run),
+        count,
+        scheme,
+        rng=arena.rng,
+        sizes=[len(candidate.program) for candidate in candidates],
+        tournament_size=max(len(candidates) // TOURNAMENT, TOURNAMENT),
+        sample_rate=_SAMPLE_RATE,
+    )
+    leads = (quality - np.ma.median(quality, axis=0)).mean(axis=1)
+    ranking = np.argsort(-leads.filled(-np.inf), kind="stable")
+    return [candidates[at] for at in chosen], [candidates[at] for at in ranking]
