@@ -8,6 +8,7 @@ from tabulate import tabulate
 from metaopt.machine.instructions import INSTRUCTIONS
 from metaopt.machine.instructions.table import Operand, Trait
 from metaopt.problems.family import all_families
+from metaopt.selection.schemes import SCHEMES
 from metaopt.solvers.ga import settings as ga
 from metaopt.training import settings as outer
 
@@ -63,7 +64,16 @@ def families():
     return markdown(header, rows)
 
 
+def schemes():
+    rows = [
+        [f"`{name}`", ", ".join(f"`{each}`" for each in scheme.uses.split())]
+        for name, scheme in SCHEMES.items()
+    ]
+    return markdown(["Scheme", "Parameters"], rows)
+
+
 TABLES = {
+    "schemes": schemes,
     "instructions": instructions,
     "families": families,
     "ga": lambda: parameters((*ga.PARAMETERS, ga.PENALTY)),

@@ -280,7 +280,7 @@ def pick_near(search: Search, problem: Formula, position: int) -> int:
 
 
 def outcome(search: Search, problem: Formula, member: Member, clause: int) -> float:
-    return 1.0 * (member.bytes[clause] > 0)
+    return 1.0 * bool(member.bytes[clause])
 
 
 KERNELS = by_role(outcome, reset, flip, probe, damage, slack, pick_violated, pick_next, pick_near)

@@ -17,7 +17,7 @@ _RIDGE = 0.02
 
 @inlined
 def _is_known(s: Selection, entry: int) -> float:
-    return 1.0 * (s.wanted[entry] != 0)
+    return 1.0 * bool(s.wanted[entry])
 
 
 @inlined

@@ -27,10 +27,11 @@ class Interactions(NamedTuple):
 
 def _finite(values: ArrayLike, what: str, rows: int | None = None) -> Float64s:
     """As a matrix; a vector is one column."""
-    table = np.asarray(values, float)
+    table = np.asarray(values)
+    table = table if table.dtype.kind in "biuf" else table.astype(float)
     if table.ndim not in (1, 2) or not table.size or len(table) != (rows or len(table)):
         raise InputError(f"{what} must be a vector or a matrix with one row for each candidate")
-    if not np.isfinite(table).all():
+    if table.dtype.kind == "f" and not np.isfinite(table).all():
         raise InputError(f"{what} must be finite; give a failure a large penalty")
     return table.reshape(len(table), -1)
 
@@ -63,7 +64,8 @@ def _run(
     elif name == "parsimony" or selection.drive_size:
         raise InputError(f"{name} selection needs the candidates' sizes")
     if not isinstance(outcomes, Interactions):
-        selection.fitness[:] = outcomes.sum(axis=1)
+        if selection.drive_score or not scheme.needs_tests:
+            selection.fitness[:] = outcomes.sum(axis=1, dtype=float)
         selection.outcomes.reshape(count, -1)[:] = outcomes[:, : selection.tests]
     for selection.round in range(1, ROUNDS + 1):
         if scheme.plan:
@@ -123,7 +125,7 @@ def cluster_objectives(outcomes: ArrayLike, labels: ArrayLike) -> Float64s:
     table, (names, numbers) = _finite(outcomes, "outcomes"), np.unique(labels, return_inverse=True)
     if numbers.shape != table.shape[1:]:
         raise InputError("labels must name one cluster for each test")
-    selection = make_selection("doc", {"objectives": len(names)}, *table.shape, 0)
+    selection = make_selection("doc", {"objectives": len(names)}, len(table), len(numbers), 0)
     selection.outcomes[:], selection.labels[:] = table.ravel(), numbers
     run_kernel(derive_from_labels, selection)
     return selection.derived.reshape(-1, len(table))[: len(names)].T.copy()

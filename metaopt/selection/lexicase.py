@@ -8,12 +8,15 @@ from metaopt.native.intrinsics import (
     bits_of,
     count_ones,
     count_trailing_zeros,
+    folded_product,
     high_product,
 )
 from metaopt.native.jit import inlined, outlined
-from metaopt.native.random import below, keyed
+from metaopt.native.random import below
 from metaopt.selection.sorting import draw_next, median
 from metaopt.selection.state import Selection
+
+_SCRAMBLER = 0x5851F42D4C957F2D
 
 
 @inlined
@@ -33,8 +36,9 @@ def _group_twins(s: Selection) -> int:
     for member in range(s.count):
         key = 0
         for test in range(s.width):
-            key ^= keyed(test, bits_of(s.outcomes[member * s.tests + test] + 0.0))
-        slot = high_product(key, s.hash_slots)
+            bits = bits_of(s.outcomes[member * s.tests + test] + 0.0)
+            key ^= folded_product(bits ^ test, _SCRAMBLER + 2 * test)
+        slot = high_product(folded_product(key, _SCRAMBLER), s.hash_slots)
         while s.hash_table[slot] >= 0 and not _are_twins(s, member, s.order[s.hash_table[slot]]):
             slot = (slot + 1) % s.hash_slots
         if s.hash_table[slot] < 0:

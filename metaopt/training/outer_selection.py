@@ -23,7 +23,7 @@ def choose_parents(
     A scheme that skips runs gets more instances, so that every scheme costs about the same.
     """
     trials = arena.pool.take(round(arena.runs / (_SAMPLE_RATE if SCHEMES[scheme].plan else 1)))
-    quality = np.ma.masked_all((len(candidates), len(trials)))
+    quality = np.full((len(candidates), len(trials)), np.nan)
 
     def run(wanted: NDArray[np.bool_]) -> Float64s:
         found = arena.evaluator.score_some(candidates, trials, wanted, arena.budget, arena.seed)
@@ -31,7 +31,7 @@ def choose_parents(
         return np.asarray(found["quality"])
 
     chosen = select(
-        Interactions(quality.shape, run),
+        Interactions((len(candidates), len(trials)), run),
         count,
         scheme,
         rng=arena.rng,
@@ -39,6 +39,6 @@ def choose_parents(
         tournament_size=max(len(candidates) // TOURNAMENT, TOURNAMENT),
         sample_rate=_SAMPLE_RATE,
     )
-    leads = (quality - np.ma.median(quality, axis=0)).mean(axis=1)
-    ranking = np.argsort(-leads.filled(-np.inf), kind="stable")
+    known = quality[:, ~np.isnan(quality).all(axis=0)]
+    ranking = np.argsort(-np.nanmean(known - np.nanmedian(known, axis=0), axis=1), kind="stable")
     return [candidates[at] for at in chosen], [candidates[at] for at in ranking]
