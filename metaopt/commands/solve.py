@@ -60,7 +60,7 @@ def solve(
         raise located(ioh_log, None, "exists and is not empty; give a new folder for the log")
     evaluator = replace(job.evaluator, solver=replace(job.solver, traced=bool(ioh_log)))
     results: list[Run] = []
-    with Progress(options.get("progress", False)) as progress:
+    with Progress(options.get("progress", False), delay=1) as progress:
         progress.stage("Solving", count)
         for batch in evaluator.solve(candidate, _batches(job, count), job.budget, job.seed):
             results += batch

@@ -114,8 +114,6 @@ def _command(problem_class: Any, options: Options, job: Job) -> str:
 
 def _stored(job: Job, split: Split, candidate: Candidate, command: str) -> Operator:
     origin = f"{candidate.operator.name}, tuned" if candidate.operator.tier else "Trained"
-    # Generated training instances come from a stream that no test ever draws from.
-    seen = [*split.training.instances, *split.validation.instances]
     return candidate.bound(
         job.solver.parameters,
         description=f"{origin} on {job.problems.name}.",
@@ -123,5 +121,5 @@ def _stored(job: Job, split: Split, candidate: Candidate, command: str) -> Opera
         command=command,
         budget_per_bit=job.budget.for_size(job.solver.size) / job.solver.size,
         cost=job.budget.cost,
-        trained_on=frozenset(instance.fingerprint for instance in seen),
+        trained_on=split.seen(),
     )

@@ -14,7 +14,7 @@ from metaopt.errors import InputError, located, unknown
 from metaopt.files import line_of_key, parse_toml, read_text
 from metaopt.parameters import Parameter, Space, Values, belonging, checked, defaults
 from metaopt.problems.family import Family, Instance, all_families
-from metaopt.problems.folders import read_instances
+from metaopt.problems.folders import RUN_FILE, read_instances
 from metaopt.problems.user_class import UserClass, as_user_class, family_of, import_user_class
 
 BUDGET = Parameter("budget", 1, limits=(1, 10**15))
@@ -82,9 +82,10 @@ def _load(given: Any, family: Family | None, optima: Path | None) -> ProblemClas
     if not paths:
         raise InputError("the list of instance files is empty")
     if isinstance(given, str) and given in known:
-        if family and paths[0].exists():  # --problem says that the user means files
+        is_path = paths[0].exists() and not (paths[0] / RUN_FILE).exists()
+        if family and is_path:  # --problem says that the user means files
             return _from_files(paths, family, optima)
-        if paths[0].exists():
+        if is_path:
             cause = f"{given!r} is both a catalogue class and a path here; write ./{given} for "
             raise InputError(f"{cause}the path, or catalogue:{given} for the class")
         return _from_toml(known[given])

@@ -35,7 +35,9 @@ def read_instances(
     if family.read is None:
         raise InputError(f"{family.name} problems have no file format")
     read = {file: list(family.read(Document(file, read_text(file)))) for file in files}
-    root = os.path.commonpath([file.absolute().parent for file in files])
+    root = os.path.commonpath(
+        [(each if each.is_dir() else each.parent).absolute() for each in paths]
+    )
     for file, instances in read.items():
         name = Path(os.path.relpath(file, root)).as_posix()
         for index, instance in enumerate(instances):

@@ -53,6 +53,9 @@ def _set_optimum(instance: Instance, path: Path, line: int, row: dict[str, str])
     if text.lower() in _UNKNOWN or "at most" in meaning:
         return
     value = _number(text, path, line)
+    if instance.divisor == 1 and re.fullmatch(r"[-+]?[1-9]\d{0,2}\.(?!000)\d{3}", text):
+        cause = f"the point in {text!r} could mark thousands; this instance has whole values"
+        raise located(path, line, cause)
     if value == -1 and instance.maximise:  # how Jooken's tables say unsolved
         return
     if re.search(r"\bsatisf", meaning) and hasattr(instance.model, "soft_weight"):

@@ -39,7 +39,8 @@ class Pool:
         self, instances: Sequence[Instance] = (), supply: Iterator[Instance] | None = None
     ) -> None:
         self.instances, self._supply = instances, supply
-        self.drawn = self._taken = 0
+        self._taken = 0
+        self.drawn: list[int] = []  # fingerprints
         self._held = list(instances)
 
     def renew(self) -> None:
@@ -53,7 +54,7 @@ class Pool:
         if self._supply:
             fresh = list(islice(self._supply, min(number, _HELD - len(self._held))))
             self._held += fresh
-            self.drawn += len(fresh)
+            self.drawn += [instance.fingerprint for instance in fresh]
         return [Trial(self._held[at % size], at) for at in range(first, self._taken)]
 
     def covering(self, number: int) -> int:
@@ -81,6 +82,13 @@ class Split(NamedTuple):
     training: Pool
     validation: Pool
     test: Sequence[Instance]  # one of each content
+
+    def seen(self) -> frozenset[int]:
+        """What a later test must leave out. A generator that never repeated itself needs none."""
+        pools = self.training, self.validation
+        drawn = [key for pool in pools for key in pool.drawn]
+        listed = [instance.fingerprint for pool in pools for instance in pool.instances]
+        return frozenset(listed + (drawn if len(set(drawn)) < len(drawn) else []))
 
 
 def _shuffled(instances: Sequence[Instance], seed: int) -> list[Instance]:

@@ -9,8 +9,8 @@ _NO_BAR = "{desc} [{elapsed}{postfix}]"
 
 
 class Progress:
-    def __init__(self, shown: bool) -> None:
-        self._shown = shown
+    def __init__(self, shown: bool, delay: float = 0) -> None:
+        self._shown, self._delay = shown, delay
         self._bar: tqdm[Any] | None = None
 
     def __enter__(self) -> Self:
@@ -23,7 +23,9 @@ class Progress:
     def stage(self, name: str, total: int | None = None) -> None:
         self.__exit__()
         if self._shown:
-            self._bar = tqdm(desc=name, total=total, bar_format=_BAR if total else _NO_BAR)
+            self._bar = tqdm(
+                desc=name, total=total, bar_format=_BAR if total else _NO_BAR, delay=self._delay
+            )
 
     def reach(self, count: int, note: str = "") -> None:
         if self._bar is not None:

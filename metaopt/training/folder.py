@@ -103,7 +103,7 @@ def _unused_folder(class_name: str) -> Path:
 def _members(pool: Pool) -> dict[str, Any]:
     if pool.instances:
         return {each.name: format_fingerprint(each.fingerprint) for each in pool.instances}
-    return {"generated": pool.drawn}
+    return {"generated": len(pool.drawn)}
 
 
 def _distribution(parameter: Parameter) -> distributions.BaseDistribution:

@@ -10,7 +10,7 @@ import metaopt
 from metaopt.machine.instructions.table import Trait
 from metaopt.operator_file import load_operator
 from metaopt.problems.classes import load_class
-from metaopt.problems.splits import split_for_training
+from metaopt.problems.splits import split_for_training, split_for_validation
 from tests import helpers
 
 QUICK = {"budget": 600, "generations": 2, "settings": {"effort": 0.15, "offspring": 12}}
@@ -92,9 +92,10 @@ def test_instances_with_the_same_content_stay_on_one_side(instances, tmp_path):
 
 def test_a_generator_never_trains_on_its_test_instances():
     tiny = load_class("hamming-p1-32").with_options({"size": 7})
-    training, validation, test = split_for_training(tiny, 0, 30)
+    training, validation, test = split = split_for_training(tiny, 0, 30)
     used = {trial.instance.fingerprint for trial in training.take(64) + validation.take(64)}
-    assert used.isdisjoint(instance.fingerprint for instance in test)
+    _, later = split_for_validation(tiny, 1, 30, split.seen(), tuning=False)
+    assert used.isdisjoint(instance.fingerprint for instance in test + later)
 
 
 def test_with_nothing_to_gain_training_returns_a_baseline(tmp_path):
