@@ -56,7 +56,7 @@ def trained(folder, name, **options):
 
 
 def spread(values):
-    return f"{values.mean():.4g} ± {values.std(ddof=1):.2g}"
+    return f"{values.mean():.4g} ± {values.std(ddof=1).round(10):.2g}"
 
 
 def measure(key, out):

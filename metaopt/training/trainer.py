@@ -82,4 +82,5 @@ class Trainer:
         # The baselines get to try whatever parameters evolution has found.
         self.panel = self.panel.retuned(self._arena, 2, [short.values])
         held_out = replace(self._arena, pool=validation)
-        return final_race(held_out, [short, *finalists], self._baselines)
+        champion = final_race(held_out, [short, *finalists], self._baselines)
+        return champion if champion.operator.tier else champion.with_program(champion.program)
