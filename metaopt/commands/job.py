@@ -30,6 +30,7 @@ _OPTIONS = (
 _STAGE_WORK = 100_000
 _MOST_RUNS = 16
 _WORK_PER_EVALUATION = 2  # roughly, for a compiled objective
+_CHEAP_BITS = 250  # beyond this, copying and crossing strings outweigh that
 _WORK_PER_PYTHON_CALL = 300
 _BITS_PER_WORK = 8  # of a compiled objective that reads them all
 _USUAL_POPULATION = 50
@@ -74,7 +75,7 @@ class Job:
         elif self.problems.family.black_box:
             work *= 1 + self.solver.size / _BITS_PER_WORK
         elif self.budget.cost != "work":
-            work *= _WORK_PER_EVALUATION
+            work *= _WORK_PER_EVALUATION * max(self.solver.size / _CHEAP_BITS, 1)
         return float(min(_STAGE_WORK / work, _MOST_RUNS) * self.settings.get("effort", 1))
 
     @property

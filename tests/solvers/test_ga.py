@@ -77,7 +77,8 @@ def test_any_program_and_settings_report_a_solution_that_scores_best(name, seed)
     rng = np.random.default_rng(seed)
     solver, (instance,) = helpers.instances_of(name, seed=seed, size=int(rng.integers(2, 80)))
     program = helpers.random_program(rng, solver.alphabet(expert=True), rng.integers(2, 14))
-    values = {each.name: each.sample(rng) for each in solver.parameters}
+    values = helpers.values_for(solver)
+    values |= {each.name: each.sample(rng) for each in solver.searched(capped=True)}
     values["population"] = int(rng.choice([1, 1, 2, 9]))
     budget = Budget(400, str(rng.choice(["work", "evaluations"])))
     for run in solver.solve(program, values, [Trial(instance, 0), Trial(instance, 1)], budget, 0):

@@ -190,9 +190,10 @@ class GeneticAlgorithm:
         kernel: Callable[[Batch, Search], None] | None = None,
     ) -> Iterator[tuple[list[int], Batch, float]]:
         """Runs on instances of the same shape share one call. Gives its CPU time too."""
-        code = compile_program(program, self.family.features)
+        self.check_values(values)
         kernel = kernel or kernel_for(values["population"])
         address_of(kernel)  # compiled now, so that it is not timed
+        code = compile_program(program, self.family.features)
         shapes = defaultdict(list)
         for row, (instance, _) in enumerate(trials):
             shapes[instance.size, instance.state_size].append(row)
