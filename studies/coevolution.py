@@ -18,6 +18,8 @@ RUNS = 30
 BEDS = {
     "compare-on-one": (NumbersGame(compare_on_all=False), 3, 200),
     "compare-on-all": (NumbersGame(compare_on_all=True), 3, 200),
+    "compare-on-one, harder": (NumbersGame(False, dimensions=5, bias=0.05), 5, 200),
+    "compare-on-all, harder": (NumbersGame(True, dimensions=5, bias=0.05), 5, 200),
     "density classification": (DensityClassification(), 3, 60),
     "prisoner's dilemma": (PrisonersDilemma(), 3, 60),
 }
