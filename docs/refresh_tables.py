@@ -1,6 +1,7 @@
 """Rewrite the reference tables in these pages from the code's own declarations."""
 
 import re
+from importlib import import_module
 from pathlib import Path
 
 from tabulate import tabulate
@@ -23,7 +24,7 @@ def markdown(header, rows):
     )
 
 
-def instructions():
+def instructions(subject="bits"):
     def spelling(each):
         names = iter("abcd")
         forms = {Operand.SPAN: "k", Operand.WEIGHT: "[w]"}
@@ -36,6 +37,7 @@ def instructions():
             each.steps,
         ]
         for each in INSTRUCTIONS.values()
+        if subject in each.subjects and (subject == "bits" or "bits" not in each.subjects)
     ]
     return markdown(["Instruction", "Meaning", "Steps"], rows)
 
@@ -58,7 +60,7 @@ def families():
             ", ".join(each.name for each in INSTRUCTIONS.values() if each.needs in family.kernels),
         ]
         for name, family in all_families().items()
-        if name == family.name
+        if name == family.name and family.kernels
     ]
     header = ["Family", "Generator options", "Features", "Budget per bit", "Extra instructions"]
     return markdown(header, rows)
@@ -75,7 +77,11 @@ def schemes():
 TABLES = {
     "schemes": schemes,
     "instructions": instructions,
+    "knobs": lambda: instructions("knobs"),
+    "tokens": lambda: instructions("tokens"),
     "families": families,
+    "push": lambda: parameters(import_module("metaopt.solvers.push.settings").PARAMETERS),
+    "moses": lambda: parameters(import_module("metaopt.solvers.moses.settings").PARAMETERS),
     "ga": lambda: parameters((*ga.PARAMETERS, ga.PENALTY)),
     "outer": lambda: parameters(outer.PARAMETERS),
 }

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from metaopt.commands.contents import contents as contents
     from metaopt.commands.explain import explain as explain
     from metaopt.commands.export import export as export
+    from metaopt.commands.run import run as run
     from metaopt.commands.solve import solve as solve
     from metaopt.commands.train import train as train
     from metaopt.commands.validate import validate as validate
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 # Each is imported on first use, so that a command loads only what it needs.
 _HOMES = {"UserClass": "problems.user_class"} | {
     verb: f"commands.{verb}"
-    for verb in ("contents", "explain", "export", "solve", "train", "validate")
+    for verb in ("contents", "explain", "export", "run", "solve", "train", "validate")
 }
 
 

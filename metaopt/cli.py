@@ -26,7 +26,8 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
     option = parser.add_argument
     option("--problem", help="what the files hold, such as knapsack")
     option("--optima", metavar="CSV", help="a table of known optima")
-    option("--solver", help="the inner solver (ga)")
+    option("--solver", help="the inner solver (default: the class's own)", metavar="ga|push|moses")
+    option("--target", metavar="COLUMN", help="the column of a table to predict")
     option("--budget", metavar="N", help="for each inner run (default: in proportion to its size)")
     option("--cost", metavar="work|evaluations", help="what the budget counts")
     option("--preset", metavar="published", help="use the source paper's settings")
@@ -49,6 +50,9 @@ def _parser() -> argparse.ArgumentParser:
     solve = verb("solve", "apply an operator to instances", "solve", "show_solutions")
     explain = verb("explain", "show what an operator does", "explain", "show_explanation")
     export = verb("export", "write an operator as Python", "export", "show_export")
+    run = verb("run", "apply a saved program or formula to new inputs", "run", "show_answers")
+    run.add_argument("model", metavar="FILE", help="from solve --save")
+    run.add_argument("inputs", metavar="TABLE")
     verb("list", "list the classes and operators", "contents", "show_contents")
 
     for command in (validate, explain, export):
@@ -66,6 +70,8 @@ def _parser() -> argparse.ArgumentParser:
     solve.add_argument("--operator", help=_OPERATOR_HELP)
     solve.add_argument("--runs", metavar="N", help="in all (default: one for each instance)")
     solve.add_argument("--ioh-log", metavar="DIR", help="write the runs for IOHanalyzer")
+    solve.add_argument("--test", metavar="TABLE", help="test cases for a program or formula")
+    solve.add_argument("--save", metavar="FILE", help="keep the best program or formula")
     export.add_argument("--out", metavar="FILE", help="a new file (default: standard output)")
     export.add_argument("--problem", help="the family, if the operator names none")
     explain.add_argument("--bits", metavar="N", help="the length of the parents")

@@ -15,6 +15,7 @@ from metaopt.files import line_of_key, parse_toml, read_text
 from metaopt.machine.listing import format_listing, parse_listing
 from metaopt.machine.program import Program
 from metaopt.parameters import Parameter, Space, Values
+from metaopt.solvers import SOLVERS
 
 FORMAT = 1
 LISTING_NAME = "operator.rm"
@@ -22,6 +23,7 @@ TIERS = ("general", "expert")
 _MARK = "#:"
 _KEYS = {
     "format": int,
+    "solver": str,
     "tier": str,
     "problems": list,
     "command": str,
@@ -42,6 +44,7 @@ class Operator:
     program: Program
     parameters: Values = field(default_factory=dict)
     constants: Space = ()  # named numbers in the program, which tuning may change
+    solver: str = "ga"
     tier: str | None = None  # set for hand-designed baselines
     problems: tuple[str, ...] = ()  # the families that it was made for
     description: str = ""
@@ -96,8 +99,8 @@ def _field(key: str, value: Any) -> Any:
     match key:
         case "format" if value > FORMAT:
             raise InputError(f"format {value} needs a newer metaopt; this one reads {FORMAT}")
-        case "tier" | "cost":
-            choices = TIERS if key == "tier" else ("work", "evaluations")
+        case "tier" | "cost" | "solver":
+            choices = {"tier": TIERS, "cost": ("work", "evaluations"), "solver": SOLVERS}[key]
             return Parameter(key, "", choices=choices).check(value)
         case "budget_per_bit":
             return Parameter(key, 1.0, limits=(1e-9, 1e12)).check(value)
@@ -128,6 +131,7 @@ def format_operator(operator: Operator) -> str:
     """The file of an operator whose constants are bound."""
     table = {
         "format": FORMAT,
+        "solver": operator.solver,
         "problems": list(operator.problems),
         "command": operator.command,
         "budget_per_bit": operator.budget_per_bit,

@@ -26,6 +26,7 @@ class Parameter:
     search: tuple[float, float] | None = None
     # It matters only when each of these parameters has one of the values given.
     when: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    identity: bool = False  # it says what the operator is, so tuning never changes it
 
     def check(self, given: Any) -> Any:
         """The value, which may come as text, in the parameter's own type."""
@@ -52,7 +53,7 @@ class Parameter:
 
     @property
     def is_searched(self) -> bool:
-        return bool(self.choices or self.search)
+        return bool(self.choices or self.search) and not self.identity
 
     @property
     def is_logarithmic(self) -> bool:

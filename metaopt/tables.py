@@ -56,10 +56,10 @@ def _named(path: Path, row: tuple[int, list[str]], places: dict[str, int], width
 
 def write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     with path.open("w", newline="", encoding="utf-8") as file:
-        csv.writer(file).writerows(map(_inert, row) for row in (header, *rows))
+        csv.writer(file).writerows(map(inert, row) for row in (header, *rows))
 
 
-def _inert(cell: object) -> object:
+def inert(cell: object) -> object:
     """A spreadsheet would run text that starts like a formula."""
     risky = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r"))
     return f"'{cell}" if risky else cell

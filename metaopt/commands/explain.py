@@ -17,6 +17,7 @@ from metaopt.problems.classes import ProblemClass, family_named
 from metaopt.problems.splits import Pool, generated
 from metaopt.problems.user_class import stand_in
 from metaopt.reporting.progress import Progress
+from metaopt.solvers.ga.solver import GeneticAlgorithm
 from metaopt.training.settings import EFFORT
 
 _BITS = Parameter("bits", 64, limits=(2, 100_000))
@@ -53,6 +54,7 @@ def explain(
         options["settings"] = {"size": size, **(options.get("settings") or {})}
     job = prepare(problems, options, chosen, (EFFORT,))
     candidate, problems = job.candidate(chosen), job.problems
+    assert isinstance(job.solver, GeneticAlgorithm)
     if job.solver.size > _BITS.limits[1]:
         raise InputError(f"explain takes instances of at most {_BITS.limits[1]:,} bits")
     supply = None if problems.instances else generated(problems, job.seed, "explain")

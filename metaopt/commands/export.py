@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from metaopt.commands.job import bound_candidate, home_family
+from metaopt.commands.job import home_family
 from metaopt.errors import located
 from metaopt.exporting.module import python_module
 from metaopt.exporting.runtime import Objective
@@ -16,6 +16,7 @@ from metaopt.parameters import Values, checked
 from metaopt.problems.classes import family_named
 from metaopt.problems.user_class import stand_in
 from metaopt.solvers.ga.solver import GeneticAlgorithm
+from metaopt.tuning.tuner import bound_candidate
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ def export(
 ) -> Export:
     """Python source with a function `mutate`. It is written to `out`, which must be new."""
     chosen = load_operator(operator)
+    if chosen.solver != GeneticAlgorithm.name:
+        raise located(chosen.source, None, "only operators for bit strings can be exported")
     family = family_named(problem) if problem else home_family(chosen)
     family = family or stand_in(features_of(chosen.program), 1)
     solver = GeneticAlgorithm(family, size=0)

@@ -5,36 +5,28 @@ from dataclasses import dataclass
 from statistics import median_low
 from typing import Any, TypedDict
 
-from metaopt.errors import InputError, located, unknown
+from metaopt.errors import InputError, unknown
 from metaopt.evaluation import Candidate, Evaluator
-from metaopt.files import line_of_key
-from metaopt.operator_file import Operator
-from metaopt.parameters import Parameter, Space, Values, belonging, checked, defaults
-from metaopt.problems.classes import BUDGET, Paths, ProblemClass, load_class
+from metaopt.operator_file import Operator, load_operator
+from metaopt.parameters import Parameter, Space, Values, belonging, checked
+from metaopt.problems.classes import BUDGET, SOLVER, Paths, ProblemClass, load_class
 from metaopt.problems.family import Family, all_families
 from metaopt.problems.splits import Pool, stream
-from metaopt.solvers.ga import settings as ga_settings
-from metaopt.solvers.ga.solver import GeneticAlgorithm
-from metaopt.solvers.interface import COSTS, Budget
+from metaopt.solvers import solver_class
+from metaopt.solvers.interface import COSTS, Budget, Solver
 from metaopt.tuning.arena import Arena
+from metaopt.tuning.tuner import bound_candidate
 
 _OPTIONS = (
     BUDGET,
     Parameter("cost", "work", choices=COSTS),
-    Parameter("solver", "ga", choices=("ga",)),
+    SOLVER,
     Parameter("preset", "published", choices=("published",)),
     Parameter("seed", 0, limits=(0, 2**53)),
     Parameter("jobs", 1, limits=(1, 4096)),
 )
-# A race's first stage spends about this much work on each candidate.
-_STAGE_WORK = 100_000
-_MOST_RUNS = 16
-_WORK_PER_EVALUATION = 2  # roughly, for a compiled objective
-_CHEAP_BITS = 250  # beyond this, copying and crossing strings outweigh that
-_WORK_PER_PYTHON_CALL = 300
-_BITS_PER_WORK = 8  # of a compiled objective that reads them all
-_USUAL_POPULATION = 50
 _GENERATED_TESTS = 100
+_USUAL_FAMILIES = {"ga": "hamming", "push": "random-circuit", "moses": "random-formula"}
 
 
 class Options(TypedDict, total=False):
@@ -43,6 +35,7 @@ class Options(TypedDict, total=False):
     problem: str | None
     test: Paths | None
     optima: Paths | None
+    target: str | None
     solver: str | None
     budget: int | None
     cost: str | None
@@ -56,7 +49,7 @@ class Options(TypedDict, total=False):
 @dataclass(frozen=True)
 class Job:
     problems: ProblemClass
-    solver: GeneticAlgorithm
+    solver: Solver
     evaluator: Evaluator
     budget: Budget
     settings: Values  # all that the user set, checked
@@ -68,15 +61,7 @@ class Job:
 
     @property
     def effort(self) -> float:
-        """From the budget, not from measured time, so that a seed repeats."""
-        work: float = self.budget.for_size(self.solver.size)
-        if not self.problems.family.compiled:
-            work *= _WORK_PER_PYTHON_CALL
-        elif self.problems.family.black_box:
-            work *= 1 + self.solver.size / _BITS_PER_WORK
-        elif self.budget.cost != "work":
-            work *= _WORK_PER_EVALUATION * max(self.solver.size / _CHEAP_BITS, 1)
-        return float(min(_STAGE_WORK / work, _MOST_RUNS) * self.settings.get("effort", 1))
+        return float(self.solver.effort(self.budget) * self.settings.get("effort", 1))
 
     @property
     def generated_tests(self) -> int:
@@ -87,68 +72,74 @@ class Job:
         return Arena(self.evaluator, pool, self.budget, self.pinned, rng, self.seed, self.effort)
 
 
-def bound_candidate(solver: GeneticAlgorithm, operator: Operator, settings: Values) -> Candidate:
-    """The operator with its own parameters, except those that the user set."""
-    solver.check(operator)
-    own: dict[str, Any] = {}
-    for name, value in operator.parameters.items():
-        try:
-            # A penalty means nothing without constraints, but is no mistake.
-            own |= checked((*solver.parameters, ga_settings.PENALTY), {name: value})
-        except InputError as error:
-            raise located(operator.source, line_of_key(operator.header, name), str(error)) from None
-    for name in defaults(operator.constants).keys() & defaults(solver.parameters).keys():
-        line = line_of_key(operator.header, name)
-        raise located(operator.source, line, f"{name} is a parameter, so not a constant")
-    space = solver.parameters + operator.constants
-    values = defaults(space) | belonging(space, own | dict(settings))
-    solver.check_values(values)
-    return Candidate(operator, values)
-
-
 def home_family(operator: Operator) -> Family | None:
     """The family that the operator names, or else one that it runs on. None for a user's own."""
     families = all_families()
-    for name in operator.problems or ("hamming", *families):
+    for name in operator.problems or (_USUAL_FAMILIES[operator.solver], *families):
         with suppress(InputError, KeyError):
-            GeneticAlgorithm(families[name], size=0).check(operator)
-            return families[name]
+            if operator.solver in families[name].solvers:
+                solver_class(operator.solver)(families[name], size=0).check(operator)
+                return families[name]
     return None
 
 
 def prepare(
-    given: Any, options: Options, operator: Operator | None = None, extra: Space = ()
+    given: Any,
+    options: Options,
+    operator: Operator | None = None,
+    extra: Space = (),
+    *,
+    solving: bool = False,
 ) -> Job:
-    """`extra` holds the verb's own parameters. A trained operator brings its budget and cost."""
-    for name in options.keys() - Options.__annotations__.keys():
-        raise TypeError(unknown("keyword", name, Options.__annotations__))
+    """`extra` holds the verb's own parameters. A trained operator brings its budget and cost.
+
+    When `solving` without an operator, the solver's default one is meant.
+    """
+    for key in options.keys() - Options.__annotations__.keys():
+        raise TypeError(unknown("keyword", key, Options.__annotations__))
     chosen = belonging(_OPTIONS, {key: one for key, one in options.items() if one is not None})
-    settings, published = options.get("settings") or {}, "preset" in chosen
+    settings = options.get("settings") or {}
+    name = chosen.get("solver") or (operator.solver if operator else None)
     paths = options.get("test"), options.get("optima")
-    problems = load_class(given, options.get("problem"), *paths).with_options(settings)
-    size = median_low(instance.size for instance in problems.examples())
-    solver = GeneticAlgorithm(problems.family, size, published)
+    problems = load_class(given, options.get("problem"), *paths, options.get("target"), name)
+    problems = problems.with_options(settings)
+    solver = _solver(problems, name, "preset" in chosen)
+    operator = operator or (load_operator(solver.default_operator) if solving else None)
     constants = operator.constants if operator else ()
     settings = checked(problems.option_space + extra + constants + solver.parameters, settings)
     solver.check_values(settings)
-    if "selection" in settings and "population" not in settings and not published:
-        # One member would leave the scheme nothing to choose from.
-        own = operator.parameters.get("population", 1) if operator else 1
-        settings |= {"population": _USUAL_POPULATION} if own == 1 else {}
-    pinned = belonging(solver.parameters, (ga_settings.PUBLISHED if published else {}) | settings)
-    budget = _budget(problems, chosen, operator)
+    settings = solver.completed(settings, operator)
+    pinned = belonging(
+        solver.parameters, {**(solver.preset if solver.published else {}), **settings}
+    )
+    budget = _budget(problems, solver, chosen, operator)
     evaluator = Evaluator(solver, chosen.get("jobs"))
     return Job(problems, solver, evaluator, budget, settings, pinned, chosen.get("seed", 0))
 
 
-def _budget(problems: ProblemClass, chosen: Values, operator: Operator | None) -> Budget:
-    published, family = "preset" in chosen, problems.family
-    usual = "evaluations" if published or family.black_box else "work"
-    cost = chosen.get("cost") or (not published and operator and operator.cost) or usual
-    if "budget" in chosen or published:
-        return Budget(chosen.get("budget", ga_settings.PUBLISHED_BUDGET), cost)
+def _solver(problems: ProblemClass, name: str | None, published: bool) -> Solver:
+    family = problems.family
+    name = name or problems.solver or family.solvers[0]
+    if name not in family.solvers:
+        fitting = " or ".join(family.solvers)
+        raise InputError(f"{family.name} problems need the {fitting} solver, not {name}")
+    size = median_low(instance.size for instance in problems.examples())
+    own = problems.settings.get(name, {})
+    return solver_class(name)(family, size, published, class_settings=own)
+
+
+def _budget(
+    problems: ProblemClass, solver: Solver, chosen: Values, operator: Operator | None
+) -> Budget:
+    family = problems.family
+    # Tasks have no size to scale by, so an operator's budget serves only its own family.
+    if solver.published or (operator and family.budget and family.name not in operator.problems):
+        operator = None
+    cost = chosen.get("cost") or (operator and operator.cost) or solver.usual_cost
+    if amount := chosen.get("budget") or (solver.published and solver.preset.get("budget")):
+        return Budget(amount, cost)
     if operator and operator.budget_per_bit:
         return Budget(operator.budget_per_bit, cost, per_bit=True)
-    if problems.budget:
-        return Budget(problems.budget, cost)
+    if amount := solver.class_settings.get("budget") or problems.budget or family.budget:
+        return Budget(BUDGET.check(amount), cost)
     return Budget(family.budget_per_bit, cost, per_bit=True)

@@ -1,17 +1,17 @@
 """`solve`: apply an operator to instances."""
 
-import math
 import os
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
+from importlib import import_module
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, Unpack
 
-import numpy as np
-
 from metaopt.commands.job import Job, Options, prepare
-from metaopt.errors import located
+from metaopt.commands.solutions import Solutions
+from metaopt.errors import InputError, located
+from metaopt.models import check_unused
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Parameter
 from metaopt.problems.splits import Trial, generated
@@ -19,25 +19,9 @@ from metaopt.reporting.iohanalyzer import write_log
 from metaopt.reporting.progress import Progress
 from metaopt.solvers.interface import Run
 
-DEFAULT_OPERATOR = "standard"
 _RUNS = Parameter("runs", 1, limits=(1, 10**8))
 _BATCH_WORK = 1_000_000  # enough to hide a task's overhead, and little enough to share out evenly
 _BATCH_BITS = 1 << 20
-_CONFIDENCE = 0.99
-
-
-@dataclass(frozen=True)
-class Solutions:
-    runs: list[Run]
-    mean_best: float | None  # over the runs that found something feasible
-    successes: int  # runs that reached a known optimum
-    effort: int | None  # Koza's: the evaluations that give a 99% chance of a success
-    operator: str
-    budget: int
-    cost: str
-
-    def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"runs": [vars(run) for run in self.runs]}
 
 
 def solve(
@@ -46,16 +30,32 @@ def solve(
     *,
     runs: int | None = None,
     ioh_log: str | os.PathLike[str] | None = None,
+    save: str | os.PathLike[str] | None = None,
     **options: Unpack[Options],
 ) -> Solutions:
     """Make `runs` runs in all; by default, one on each instance.
 
-    `ioh_log` is a new folder for the runs' histories, in IOHanalyzer's format.
+    `ioh_log` is a new folder for the runs' histories, in IOHanalyzer's format. `save` is a new
+    file for the best program or formula, which `run` applies to new inputs.
     """
-    chosen = load_operator(operator or DEFAULT_OPERATOR)
-    job = prepare(problem_class, options, chosen)
+    chosen = load_operator(operator) if operator else None
+    job = _with_test_cases(prepare(problem_class, options, chosen, solving=True))
+    chosen = chosen or load_operator(job.solver.default_operator)
     candidate = job.candidate(chosen)
+    if save:
+        check_unused(Path(save))
+        if not job.problems.family.with_test or len(job.problems.instances) != 1:
+            raise InputError("--save keeps a program or formula for one file of cases or one table")
     count = (len(job.problems.instances) or 1) if runs is None else _RUNS.check(runs)
+    if job.problems.family.name == "table":
+        # classify(job, candidate, repeats, save, progress) cross-validates each table.
+        classify = import_module("metaopt.commands.classify").classify
+        found: Solutions = classify(
+            job, candidate, runs and count, save and Path(save), options.get("progress", False)
+        )
+        return found
+    if ioh_log and job.solver.subject != "bits":
+        raise InputError("--ioh-log records the runs of the ga solver only")
     if ioh_log and Path(ioh_log).exists() and any(Path(ioh_log).iterdir()):
         raise located(ioh_log, None, "exists and is not empty; give a new folder for the log")
     evaluator = replace(job.evaluator, solver=replace(job.solver, traced=bool(ioh_log)))
@@ -68,16 +68,22 @@ def solve(
     if ioh_log:
         maximise = job.problems.examples()[0].maximise
         write_log(Path(ioh_log), results, job.problems.name, chosen.name, maximise)
-    bests = [run.best for run in results if run.best is not None]
-    return Solutions(
-        runs=results,
-        mean_best=math.fsum(bests) / len(bests) if bests else None,
-        successes=sum(run.solved for run in results),
-        effort=koza_effort([run.found_at for run in results if run.solved], count),
-        operator=chosen.name,
-        budget=job.budget.for_size(job.solver.size),
-        cost=job.budget.cost,
-    )
+    if save:
+        # Test cases have no say in the choice.
+        best = min(results, key=lambda run: (run.best, len(run.solution or "")))
+        job.solver.save(best, job.problems.instances[0], candidate.values, Path(save))
+    return Solutions.of(results, job, chosen.name)
+
+
+def _with_test_cases(job: Job) -> Job:
+    problems = job.problems
+    if not (problems.test and problems.family.with_test):
+        return job
+    if len(problems.instances) != 1 or len(problems.test) != 1:
+        raise InputError("solve takes one file of test cases, for one file of training cases")
+    joined = problems.family.with_test(problems.instances[0], problems.test[0])
+    joined.name = problems.instances[0].name
+    return replace(job, problems=replace(problems, instances=[joined]))
 
 
 def _batches(job: Job, count: int) -> Iterator[list[Trial]]:
@@ -90,12 +96,3 @@ def _batches(job: Job, count: int) -> Iterator[list[Trial]]:
     length = max(min(_BATCH_WORK // job.budget.for_size(size), _BATCH_BITS // size, shared_out), 1)
     while batch := list(islice(trials, length)):
         yield batch
-
-
-def koza_effort(solved_at: Sequence[int], runs: int) -> int | None:
-    """The least cost, over all times to restart at, of enough runs for one to succeed."""
-    if not solved_at:
-        return None
-    chances = np.arange(1, len(solved_at) + 1) / runs
-    needed = math.log(1 - _CONFIDENCE) / np.log1p(-np.minimum(chances, _CONFIDENCE))
-    return int((np.sort(solved_at) * np.ceil(needed - 1e-9)).min())

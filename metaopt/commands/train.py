@@ -56,7 +56,9 @@ def train(
     deadline = math.inf if time is None else clock.monotonic() + _seconds(time)
     generations = None if generations is None else _GENERATIONS.check(generations)
     job = prepare(problem_class, options, extra=outer.PARAMETERS)
-    settings = defaults(outer.PARAMETERS) | (outer.PUBLISHED if job.solver.published else {})
+    settings = defaults(outer.PARAMETERS) | (
+        dict(job.solver.outer_preset) if job.solver.published else {}
+    )
     settings |= belonging(outer.PARAMETERS, job.settings)
     split = split_for_training(job.problems, job.seed, job.generated_tests)
     arena, maximise = job.arena(split.training), split.test[0].maximise
@@ -104,7 +106,7 @@ def _seconds(given: float | str) -> float:
 def _command(problem_class: Any, options: Options, job: Job) -> str:
     is_text = isinstance(problem_class, str | os.PathLike)
     words = ["metaopt", "train", str(problem_class) if is_text else job.problems.name]
-    for name in ("problem", "test", "optima", "preset", "budget", "cost"):
+    for name in ("problem", "test", "optima", "target", "solver", "preset", "budget", "cost"):
         if value := options.get(name):
             words += [f"--{name}", *map(str, value if isinstance(value, list) else [value])]
     for name, value in job.settings.items():
@@ -119,6 +121,7 @@ def _stored(job: Job, split: Split, candidate: Candidate, command: str) -> Opera
         description=f"{origin} on {job.problems.name}.",
         problems=(job.problems.family.name,),
         command=command,
+        solver=job.solver.name,
         budget_per_bit=job.budget.for_size(job.solver.size) / job.solver.size,
         cost=job.budget.cost,
         trained_on=split.seen(),

@@ -26,6 +26,7 @@ class Alphabet:
     features: tuple[str, ...] = ()
     # If set, every operand is a whole number up to this size, of either sign, as in the paper.
     literal_range: int = 0
+    cells: bool = True  # whether addresses may be negative
 
     @cached_property
     def readings(self) -> tuple[Definition, ...]:
@@ -47,7 +48,7 @@ class Alphabet:
                 return float(rng.integers(1, 100))
             case Operand.REAL | Operand.WEIGHT:
                 return _rounded(one_of(rng, (-1, 1)) * 10 ** rng.uniform(-1.5, 1.3))
-        if rng.random() < _CELL_CHANCE:
+        if self.cells and rng.random() < _CELL_CHANCE:
             return -int(rng.integers(1, REGISTERS + 1))
         if registers and rng.random() < (0.5 if kind is Operand.OUT else 0.85):
             return one_of(rng, registers)

@@ -1,32 +1,27 @@
-"""How Python functions become native code, and where that code is cached.
+"""How Python functions become native code.
 
 Native code is a set of kernels: C functions whose arguments are numbers and pointers to blocks.
 Kernels call one another by address, so each is compiled once, whatever it is combined with.
 """
 
 import ctypes
-import hashlib
 import inspect
-import logging
-import os
 import threading
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-import platformdirs
 from numba.extending import register_jitable
 
 from metaopt.native.blocks import numba_type
+from metaopt.native.cache import announce_compiling, cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels never allocate, so they need no reference counts; and they never raise.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 COMPILE_LOCK = threading.RLock()
-_log = logging.getLogger("metaopt")
 
 
 def inlined(function: Function) -> Function:
@@ -44,35 +39,14 @@ def summing(function: Function) -> Function:
     return cast(Function, register_jitable(fastmath={"reassoc"}, **_OPTIONS)(function))
 
 
-@cache
-def cache_folder() -> Path:
-    """A folder for this exact set of kernel sources.
-
-    Numba checks only a kernel's own file, so it would run stale code after a helper changed.
-    """
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
-    for path in sorted(Path(__file__).parents[1].rglob("*.py")):
-        source = path.read_bytes()
-        if b"metaopt.native" in source or b"metaopt.search" in source:
-            digest.update(source)
-    root = os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("metaopt")
-    folder = Path(root) / f"kernels-{digest.hexdigest()[:16]}"
-    folder.mkdir(parents=True, exist_ok=True)
-    return folder
-
-
-@cache
-def announce_compiling() -> None:
-    _log.info("Compiling kernels; later runs reuse them.")
-
-
 def compile_kernel(function: Callable[..., Any], *, cached: bool) -> Any:
     """Compile a function whose annotations are `int`, `float` and block classes."""
     hints = inspect.get_annotations(function, eval_str=True)
     result = numba_type(hints.pop("return"))
     signature = result(*map(numba_type, hints.values()))
+    folder = cache_folder(function.__module__)
     with COMPILE_LOCK:
-        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder())
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
             return numba.cfunc(signature, cache=cached, **_OPTIONS)(function)
         finally:
@@ -88,7 +62,7 @@ def address_of(function: Callable[..., Any]) -> int:
         with COMPILE_LOCK:
             if function not in _kernels:
                 stem = f"{Path(inspect.getfile(function)).stem}.{function.__name__}"
-                if not any(cache_folder().glob(f"*/{stem}-*.nbi")):
+                if not any(cache_folder(function.__module__).glob(f"*/{stem}-*.nbi")):
                     announce_compiling()
                 _kernels[function] = compile_kernel(function, cached=True)
     return int(_kernels[function].address)

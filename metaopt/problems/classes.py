@@ -2,10 +2,10 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,9 @@ from metaopt.parameters import Parameter, Space, Values, belonging, checked, def
 from metaopt.problems.family import Family, Instance, all_families
 from metaopt.problems.folders import RUN_FILE, read_instances
 from metaopt.problems.user_class import UserClass, as_user_class, family_of, import_user_class
+from metaopt.solvers import SOLVERS
 
+SOLVER = Parameter("solver", SOLVERS[0], choices=SOLVERS)
 BUDGET = Parameter("budget", 1, limits=(1, 10**15))
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
@@ -31,6 +33,10 @@ class ProblemClass:
     instances: Sequence[Instance] = ()
     test: Sequence[Instance] = ()  # a separate test set
     budget: int | None = None
+    solver: str | None = None  # in place of the family's first
+    # For each solver, defaults that suit this class. The key `operator` names the default
+    # operator, and `published` holds a table like this one for `--preset published`.
+    settings: Mapping[str, Values] = field(default_factory=dict)
 
     @property
     def option_space(self) -> Space:
@@ -55,15 +61,30 @@ def family_named(name: str) -> Family:
     return families[name.lower()]
 
 
+class _Reading(NamedTuple):
+    """What the user said about their files."""
+
+    family: Family | None
+    optima: Path | None
+    target: str | None
+    solver: str | None
+
+
 def load_class(
-    given: Any, problem: str | None = None, test: Paths | None = None, optima: Paths | None = None
+    given: Any,
+    problem: str | None = None,
+    test: Paths | None = None,
+    optima: Paths | None = None,
+    target: str | None = None,
+    solver: str | None = None,
 ) -> ProblemClass:
     table = _paths(optima)[0] if optima else None
-    found = _load(given, family_named(problem) if problem else None, table)
+    reading = _Reading(family_named(problem) if problem else None, table, target, solver)
+    found = _load(given, reading)
     if problem and found.family.name != family_named(problem).name:
         raise InputError(f"{found.name} is a class of {found.family.name} problems, not {problem}")
     if test:
-        found = replace(found, test=read_instances(_paths(test), found.family, table)[1])
+        found = replace(found, test=read_instances(_paths(test), found.family, table, target)[1])
     return found
 
 
@@ -71,7 +92,7 @@ def _paths(given: Paths) -> list[Path]:
     return [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
 
 
-def _load(given: Any, family: Family | None, optima: Path | None) -> ProblemClass:
+def _load(given: Any, reading: _Reading) -> ProblemClass:
     if isinstance(given, ProblemClass):
         return given
     if not isinstance(given, str | os.PathLike | Sequence):
@@ -83,8 +104,8 @@ def _load(given: Any, family: Family | None, optima: Path | None) -> ProblemClas
         raise InputError("the list of instance files is empty")
     if isinstance(given, str) and given in known:
         is_path = paths[0].exists() and not (paths[0] / RUN_FILE).exists()
-        if family and is_path:  # --problem says that the user means files
-            return _from_files(paths, family, optima)
+        if reading.family and is_path:  # --problem says that the user means files
+            return _from_files(paths, reading)
         if is_path:
             cause = f"{given!r} is both a catalogue class and a path here; write ./{given} for "
             raise InputError(f"{cause}the path, or catalogue:{given} for the class")
@@ -95,7 +116,7 @@ def _load(given: Any, family: Family | None, optima: Path | None) -> ProblemClas
         return _from_toml(paths[0])
     if not paths[0].exists() and not paths[0].suffix and len(paths[0].parts) == 1:
         raise InputError(unknown("class", str(paths[0]), known) + "; no such file or folder either")
-    return _from_files(paths, family, optima)
+    return _from_files(paths, reading)
 
 
 def _from_user(user: UserClass) -> ProblemClass:
@@ -103,8 +124,10 @@ def _from_user(user: UserClass) -> ProblemClass:
     return ProblemClass(user.name, family, instances=instances)
 
 
-def _from_files(paths: list[Path], family: Family | None, optima: Path | None) -> ProblemClass:
-    family, instances = read_instances(paths, family, optima)
+def _from_files(paths: list[Path], reading: _Reading) -> ProblemClass:
+    is_table = reading.target or (reading.solver == "moses" and paths[0].suffix.lower() == ".csv")
+    family = reading.family or (family_named("table") if is_table else None)
+    family, instances = read_instances(paths, family, reading.optima, reading.target)
     name = Path(os.path.commonpath([path.resolve() for path in paths])).name
     return ProblemClass(name or family.name, family, instances=instances)
 
@@ -127,25 +150,46 @@ def _from_toml(path: Path) -> ProblemClass:
             raise InputError(f"no such file or folder: {missing[0]}")
         return [path.parent / name for name in names]
 
-    keys = ("problem", "budget", "generator", "instances", "test", "optima")
+    keys = (
+        "problem",
+        "budget",
+        "generator",
+        "instances",
+        "test",
+        "optima",
+        "target",
+        "solver",
+        *SOLVERS,
+    )
     for key in table:
         if key not in keys:
             raise located(path, line_of_key(text, key), unknown("setting", key, keys))
     family = setting("problem", lambda name: family_named(str(name)))
     optima = (setting("optima", files) or [None])[0]
+    target = setting("target", str)
     options, instances, test = table.get("generator", {}), list[Instance](), list[Instance]()
     if not isinstance(options, dict) or (options and "instances" in table):
         cause = "[generator] is a table of options, for a class without `instances`"
         raise located(path, line_of_key(text, "generator"), cause)
     if "instances" in table:
-        family, instances = read_instances(setting("instances", files), family, optima)
+        family, instances = read_instances(setting("instances", files), family, optima, target)
     elif family is None:
         raise located(path, 1, 'a class needs a `problem`, such as problem = "knapsack"')
     if "test" in table:
-        test = read_instances(setting("test", files), family, optima)[1]
+        test = read_instances(setting("test", files), family, optima, target)[1]
     for key in options:
         setting(key, lambda value, key=key: checked(family.options, {key: value}), options)  # type: ignore[misc]
     options = checked(family.options, options)
+    for name in SOLVERS:
+        if not isinstance(table.get(name, {}), dict):
+            raise located(path, line_of_key(text, name), f"[{name}] is a table of settings")
     return ProblemClass(
-        path.stem, family, options, instances, test, setting("budget", BUDGET.check)
+        path.stem,
+        family,
+        options,
+        instances,
+        test,
+        setting("budget", BUDGET.check),
+        setting("solver", SOLVER.check),
+        {name: table[name] for name in SOLVERS if name in table},
     )

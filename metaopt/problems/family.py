@@ -23,7 +23,7 @@ from metaopt.search.state import Problem
 @dataclass(slots=True, eq=False)
 class Instance:
     name: str
-    problem: Problem
+    problem: Any  # a Problem block for bit strings; otherwise a task, such as a TruthTable
     size: int
     state_size: int
     fingerprint: int  # equal for equal contents; it also keys the instance's random streams
@@ -39,7 +39,8 @@ Reader = Callable[[Document], Sequence[Instance]]
 
 @dataclass(frozen=True, eq=False)
 class Family:
-    """`kernels` maps these roles to functions; all but the first three are optional.
+    """A family of tasks has no kernels. For bit strings, `kernels` maps these roles to functions;
+    all but the first three are optional.
 
     reset(search, problem, member): score `member` and fill its state from its bits.
     flip(search, problem, member, position): update both after that bit has been toggled.
@@ -71,6 +72,11 @@ class Family:
     black_box: bool = False
     experts: tuple[str | Path, ...] = ()  # a user's own; the catalogue's name their families
     compiled: bool = True  # False when the objective is plain Python
+    solvers: tuple[str, ...] = ("ga", "moses")  # that can run on it; the first is the default
+    budget: int = 0  # the default in evaluations, for a family of tasks; 0 for bit strings
+    recognisable: bool = True  # its files can be told from other families' by their contents
+    # For `solve --test`: the first instance, with the second's cases as its test cases.
+    with_test: Callable[[Instance, Instance], Instance] | None = None
 
 
 @cache
@@ -157,3 +163,8 @@ def make_instance(
         divisor=divisor,
         model=model,
     )
+
+
+def task_instance(task: Any, *contents: ArrayLike) -> Instance:
+    """An instance whose solutions are programs. Their errors are minimised."""
+    return Instance("", task, 1, 0, fingerprint(*contents), 1.0, maximise=False)

@@ -24,7 +24,10 @@ _log = logging.getLogger("metaopt")
 
 
 def read_instances(
-    paths: Sequence[Path], family: Family | None, optima_table: Path | None = None
+    paths: Sequence[Path],
+    family: Family | None,
+    optima_table: Path | None = None,
+    target: str | None = None,
 ) -> tuple[Family, list[Instance]]:
     files, tables, skipped = _survey(paths)
     if skipped:
@@ -34,7 +37,7 @@ def read_instances(
     family = family or _recognise(files)
     if family.read is None:
         raise InputError(f"{family.name} problems have no file format")
-    read = {file: list(family.read(Document(file, read_text(file)))) for file in files}
+    read = {file: list(family.read(Document(file, read_text(file), target))) for file in files}
     root = os.path.commonpath(
         [(each if each.is_dir() else each.parent).absolute() for each in paths]
     )
@@ -103,7 +106,11 @@ def _tables_above(files: list[Path]) -> list[Path]:
 
 def _recognise(files: list[Path]) -> Family:
     """The one family that reads the first readable file."""
-    families = {name: family for name, family in all_families().items() if family.read}
+    families = {
+        name: family
+        for name, family in all_families().items()
+        if family.read and family.recognisable
+    }
     by_suffix = {
         suffix: families[each.name] for each in families.values() for suffix in each.suffixes
     }

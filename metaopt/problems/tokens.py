@@ -26,6 +26,7 @@ _DOUBLE_PRECISION = Context(prec=15)
 class Document:
     path: Path
     text: str
+    target: str | None = None  # the column to predict, in a table
 
     def rows(self) -> list[tuple[int, list[str]]]:
         """The number and words of each line that has any, without `#` comments."""

@@ -7,11 +7,13 @@ from typing import TYPE_CHECKING
 
 from tabulate import tabulate
 
+from metaopt.reporting.synthesis import show_answers as show_answers
+
 if TYPE_CHECKING:  # so that `list` does not wait for Numba
     from metaopt.commands.contents import Contents
     from metaopt.commands.explain import Explanation
     from metaopt.commands.export import Export
-    from metaopt.commands.solve import Solutions
+    from metaopt.commands.solutions import Solutions
     from metaopt.commands.train import Training
     from metaopt.validation.results import Validation
 
@@ -42,7 +44,7 @@ def show_solutions(solutions: "Solutions") -> str:
     summary += f" of {solutions.operator}"
     if solutions.successes:
         summary += f"; {solutions.successes:,} reached the optimum (effort {solutions.effort:,})"
-    return "\n".join([*lines, f"{summary}."])
+    return "\n".join([*lines, f"{summary}.", *solutions.remarks])
 
 
 def show_validation(validation: "Validation") -> str:

@@ -1,20 +1,28 @@
 """What the outer loop and validation know of a solver."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Protocol
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-from metaopt.machine.program import Program
+from metaopt.errors import InputError, located, unknown
+from metaopt.machine.instructions import INSTRUCTIONS
+from metaopt.machine.instructions.table import Definition, Operand, Trait
+from metaopt.machine.program import Line, Program, uses_cells
 from metaopt.machine.variation import Alphabet
-from metaopt.operator_file import Operator
-from metaopt.parameters import Space, Values
-from metaopt.problems.family import Instance
+from metaopt.native.blocks import Float64s
+from metaopt.operator_file import Operator, catalogue_operators
+from metaopt.parameters import Space, Values, checked
+from metaopt.problems.family import Family, Instance
 from metaopt.problems.splits import Trial
 
+_SPECIAL = ("operator", "budget", "published")  # keys of a class's settings that are no parameters
 COSTS = ("work", "evaluations")
 
 
@@ -59,43 +67,189 @@ class Run:
     # On request, the evaluations and value of each new best.
     improvements: Sequence[tuple[int, float]] = field(default=(), init=False, repr=False)
 
+    def to_json(self) -> dict[str, Any]:
+        return vars(self)
 
-class Solver(Protocol):
+
+@dataclass
+class ProgramRun(Run):
+    """A run on a task. `best` is the total training error, and `solution` the program's text."""
+
+    size: int  # points of a Push program; literals or actions of a MOSES program
+    training_accuracy: float  # the share of cases that are right
+    test_accuracy: float | None
+    # On a TruthTable with one output, the program's answer on each test row.
+    answers: Any = field(default=None, repr=False, compare=False)
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "answers"}
+
+
+def censored_outcomes(spent: Float64s, errors: Float64s, limit: int) -> Outcomes:
+    """For runs that end at a solution. An unsolved run counts as its whole budget, not as missing.
+
+    `spent` and `limit` are in the budget's units, and `errors` is the share of cases left wrong,
+    which orders the unsolved runs. The caller adds evaluations, steps and seconds.
+    """
+    outcomes = np.zeros(len(spent), OUTCOME)
+    outcomes["value"] = np.where(errors > 0, limit, np.minimum(spent, limit))
+    outcomes["found"] = outcomes["value"] / limit
+    outcomes["quality"] = -outcomes["found"] - errors
+    outcomes["feasible"] = True
+    return outcomes
+
+
+@dataclass(frozen=True)
+class Solver(ABC):
     """A solver set up for one class of problems."""
 
+    family: Family
+    size: int  # of a typical instance
+    published: bool = False  # the source's own settings
+    traced: bool = False  # runs report their improvements
+    class_settings: Values = field(default_factory=dict)  # see ProblemClass.settings
+
+    name: ClassVar[str]
+    subject: ClassVar[str]  # what its operators vary: bits, knobs or tokens
+    usual_operator: ClassVar[str]
+    # Settings for tuning to start from, besides the defaults.
+    known_good: ClassVar[Sequence[Values]] = ()
+
+    # Parameters
+
     @property
-    def parameters(self) -> Space: ...
+    @abstractmethod
+    def declared(self) -> Space:
+        """The parameters with the solver's own defaults."""
+
+    @cached_property
+    def parameters(self) -> Space:
+        """With the class's defaults."""
+        given = {name: value for name, value in self.class_settings.items() if name not in _SPECIAL}
+        own = checked(self.declared, given)
+        return tuple(
+            replace(each, default=own.get(each.name, each.default)) for each in self.declared
+        )
+
+    @property
+    def tolerated(self) -> Space:
+        """Parameters that mean nothing for this class, but are no mistake in an operator."""
+        return ()
+
+    @property
+    def preset(self) -> Values:
+        """The source's settings. The keys `operator` and `budget` are not parameters."""
+        return dict(self.class_settings.get("published", {}))
+
+    @property
+    def outer_preset(self) -> Values:
+        """The outer loop's settings under `--preset published`."""
+        return {}
+
+    @property
+    def default_operator(self) -> str:
+        chosen = {**self.class_settings, **(self.preset if self.published else {})}
+        return str(chosen.get("operator", self.usual_operator))
+
+    def completed(self, settings: Values, operator: Operator | None) -> Values:
+        """The user's settings, with any that they imply."""
+        return settings
 
     def searched(self, *, capped: bool) -> Space:
         """The parameters and choices to try, given whether runs have a cap on their work."""
+        return self.parameters
+
+    def check_values(self, values: Values) -> None:
+        """Raise InputError if these parameters, which may be only some, cannot work here."""
+        return
+
+    # Budgets
 
     @property
-    def known_good(self) -> Sequence[Values]:
-        """Settings for tuning to start from."""
+    def usual_cost(self) -> str:
+        return "evaluations"
+
+    @abstractmethod
+    def effort(self, budget: Budget) -> float:
+        """The runs that a race can afford for each candidate in its first stage.
+
+        It follows from the budget, not from measured time, so that a seed repeats.
+        """
 
     @property
     def in_process(self) -> bool:
         """Whether runs release the interpreter lock, so that threads can share them."""
+        return self.family.compiled
+
+    # Operators
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return self.family.features
+
+    def supports(self, definition: Definition) -> bool:
+        has_features = bool(self.features) or Operand.FEATURE not in definition.operands
+        has_kernel = definition.needs in (None, *self.family.kernels)
+        return self.subject in definition.subjects and has_features and has_kernel
 
     def alphabet(self, *, expert: bool) -> Alphabet:
         """What evolved programs may be made of."""
+        usable = [
+            each
+            for each in INSTRUCTIONS.values()
+            if self.supports(each) and (expert or Trait.EXPERT not in each.traits)
+        ]
+        return Alphabet(tuple(usable), self.features, cells=self.subject == "bits")
 
     def panel(self) -> list[Operator]:
         """The hand-designed operators to beat."""
+        family = None if self.family.black_box else self.family.name
+        return [
+            each
+            for each in catalogue_operators()
+            if each.solver == self.name
+            and (each.tier == "general" or (each.tier == "expert" and family in each.problems))
+        ]
 
+    @abstractmethod
     def sketches(self, *, expert: bool) -> list[Operator]:
         """Simple programs to screen for the first population."""
 
     def check(self, operator: Operator) -> None:
         """Raise InputError if the operator cannot run on this class."""
+        for line in operator.program:
+            if cause := self._fault(line):
+                raise located(operator.source, line.number, cause)
 
+    def _fault(self, line: Line) -> str | None:
+        name = line.definition.name
+        if self.subject not in line.definition.subjects:
+            return f"{name} does not work on {self.subject}, which the {self.name} solver varies"
+        if not self.supports(line.definition):
+            return f"{name} does not work on {self.family.name} problems"
+        if self.subject != "bits" and uses_cells((line,)):
+            return "negative addresses are the cells of a bit string, and there is none here"
+        for feature in line.of_kind([Operand.FEATURE]):
+            if feature not in self.features:
+                return unknown(f"{self.family.name} feature", feature, self.features)
+        return None
+
+    # Runs
+
+    @abstractmethod
     def score(
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
     ) -> Outcomes: ...
 
+    @abstractmethod
     def solve(
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
     ) -> list[Run]: ...
 
     def greedy_value(self, instance: Instance) -> float | None:
         """What a greedy construction reaches, where the family has one."""
+        return None
+
+    def save(self, run: Run, instance: Instance, values: Values, path: Path) -> None:
+        """Write the run's solution as a file for `run`."""
+        raise InputError(f"solutions of {self.family.name} problems cannot be saved as programs")

@@ -12,4 +12,3 @@ PARAMETERS = (
     Parameter("racing", True, "under `tournament`, drop losers early and skip duplicates"),
     EFFORT,
 )
-PUBLISHED = {"search": "hill-climber"}

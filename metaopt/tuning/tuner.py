@@ -2,20 +2,41 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
+from metaopt.errors import InputError, located
 from metaopt.evaluation import Candidate
+from metaopt.files import line_of_key
 from metaopt.machine.variation import one_of
 from metaopt.operator_file import Operator
-from metaopt.parameters import Parameter, Values, defaults
+from metaopt.parameters import Parameter, Values, belonging, checked, defaults
+from metaopt.solvers.interface import Solver
 from metaopt.tuning.arena import Arena
 
 _NEIGHBOURS = 12
 _RANDOM_STARTS = 8
 
 
+def bound_candidate(solver: Solver, operator: Operator, settings: Values) -> Candidate:
+    """The operator with its own parameters, except those that the user set."""
+    solver.check(operator)
+    own: dict[str, Any] = {}
+    for name, value in operator.parameters.items():
+        try:
+            own |= checked(solver.parameters + solver.tolerated, {name: value})
+        except InputError as error:
+            raise located(operator.source, line_of_key(operator.header, name), str(error)) from None
+    for name in defaults(operator.constants).keys() & defaults(solver.parameters).keys():
+        line = line_of_key(operator.header, name)
+        raise located(operator.source, line, f"{name} is a parameter, so not a constant")
+    space = solver.parameters + operator.constants
+    values = defaults(space) | belonging(space, own | dict(settings))
+    solver.check_values(values)
+    return Candidate(operator, values)
+
+
 def as_given(arena: Arena, operator: Operator) -> Candidate:
-    values = defaults(arena.space + operator.constants) | dict(operator.parameters)
-    return Candidate(operator, values | dict(arena.pinned))
+    return bound_candidate(arena.evaluator.solver, operator, arena.pinned)
 
 
 def _free(arena: Arena, candidate: Candidate) -> list[Parameter]:
@@ -26,7 +47,11 @@ def _free(arena: Arena, candidate: Candidate) -> list[Parameter]:
 
 def adopt(arena: Arena, candidate: Candidate, values: Values) -> Candidate:
     """The candidate with the solver's parameters that `values` has."""
-    shared = {each.name: values[each.name] for each in arena.space if each.name in values}
+    shared = {
+        each.name: values[each.name]
+        for each in arena.space
+        if each.name in values and not each.identity
+    }
     return candidate.with_values(shared | dict(arena.pinned))
 
 

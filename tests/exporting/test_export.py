@@ -108,7 +108,11 @@ def test_memory_follows_a_compiled_run_child_by_child():
     assert run.best == -model.score(bits)[0] < 0
 
 
-@pytest.mark.parametrize("operator", catalogue_operators(), ids=lambda operator: operator.name)
+@pytest.mark.parametrize(
+    "operator",
+    [each for each in catalogue_operators() if each.solver == "ga"],
+    ids=lambda operator: operator.name,
+)
 def test_an_export_imports_only_numpy_and_the_standard_library(operator):
     tree = ast.parse(metaopt.export(operator).source)
     imports = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]

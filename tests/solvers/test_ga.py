@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import metaopt
-from metaopt.commands.solve import koza_effort
+from metaopt.commands.solutions import koza_effort
 from metaopt.problems.splits import Trial
 from metaopt.solvers.interface import Budget
 from tests import helpers

@@ -2,108 +2,108 @@
 
 import math
 
-from metaopt.machine.instructions.table import Frame, Trait, instruction
+from metaopt.machine.instructions.table import Frame, Trait, on_anything, on_positions
 from metaopt.native.random import exponential, normal, uniform
 from metaopt.search.state import Search
 
 
-@instruction("Add", "oii", "{b} + {c}", Trait.PUBLISHED)
+@on_anything("Add", "oii", "{b} + {c}", Trait.PUBLISHED)
 def add(search: Search, frame: Frame, left: float, right: float) -> float:
     """a = b + c."""
     return left + right
 
 
-@instruction("Inc", "u", "{a} + 1", Trait.PUBLISHED)
+@on_anything("Inc", "u", "{a} + 1", Trait.PUBLISHED)
 def increment(search: Search, frame: Frame, value: float) -> float:
     """a = a + 1."""
     return value + 1.0
 
 
-@instruction("Dec", "u", "{a} - 1", Trait.PUBLISHED)
+@on_anything("Dec", "u", "{a} - 1", Trait.PUBLISHED)
 def decrement(search: Search, frame: Frame, value: float) -> float:
     """a = a - 1."""
     return value - 1.0
 
 
-@instruction("Ivt", "u", "-{a}", Trait.PUBLISHED)
+@on_anything("Ivt", "u", "-{a}", Trait.PUBLISHED)
 def invert(search: Search, frame: Frame, value: float) -> float:
     """a = -a."""
     return -value
 
 
-@instruction("Clr", "o", "0.0", Trait.PUBLISHED)
+@on_anything("Clr", "o", "0.0", Trait.PUBLISHED)
 def clear(search: Search, frame: Frame) -> float:
     """a = 0."""
     return 0.0
 
 
-@instruction("Rnd", "o", "rng.uniform(-1, 1)", Trait.PUBLISHED, steps=2)
+@on_anything("Rnd", "o", "rng.uniform(-1, 1)", Trait.PUBLISHED, steps=2)
 def draw_uniform(search: Search, frame: Frame) -> float:
     """a = a uniform draw from -1..1."""
     return 2.0 * uniform(frame) - 1.0
 
 
-@instruction("Set", "or", "{b}", Trait.PUBLISHED)
+@on_anything("Set", "or", "{b}", Trait.PUBLISHED)
 def set_value(search: Search, frame: Frame, value: float) -> float:
     """a = the number b."""
     return value
 
 
-@instruction("Sub", "oii", "{b} - {c}")
+@on_anything("Sub", "oii", "{b} - {c}")
 def subtract(search: Search, frame: Frame, left: float, right: float) -> float:
     """a = b - c."""
     return left - right
 
 
-@instruction("Mul", "oii", "{b} * {c}")
+@on_anything("Mul", "oii", "{b} * {c}")
 def multiply(search: Search, frame: Frame, left: float, right: float) -> float:
     """a = b * c."""
     return left * right
 
 
-@instruction("Div", "oii", "({b} / {c} if {c} else 0.0)", steps=2)
+@on_anything("Div", "oii", "({b} / {c} if {c} else 0.0)", steps=2)
 def divide(search: Search, frame: Frame, left: float, right: float) -> float:
     """a = b / c, or 0 when c is 0."""
     return left / right if right != 0.0 else 0.0
 
 
-@instruction("Scale", "ur", "{a} * {b}")
+@on_anything("Scale", "ur", "{a} * {b}")
 def scale(search: Search, frame: Frame, value: float, factor: float) -> float:
     """a = a * the number b."""
     return value * factor
 
 
-@instruction("Min", "oii", "min({b}, {c})")
+@on_anything("Min", "oii", "min({b}, {c})")
 def minimum(search: Search, frame: Frame, left: float, right: float) -> float:
     """a = the smaller of b and c."""
     return right if right < left else left
 
 
-@instruction("Max", "oii", "max({b}, {c})")
+@on_anything("Max", "oii", "max({b}, {c})")
 def maximum(search: Search, frame: Frame, left: float, right: float) -> float:
     """a = the larger of b and c."""
     return right if right > left else left
 
 
-@instruction("Exp", "u", "math.exp(min({a}, 700))", steps=8)
+@on_anything("Exp", "u", "math.exp(min({a}, 700))", steps=8)
 def raise_e(search: Search, frame: Frame, value: float) -> float:
     """a = e to the power of a, with a at most 700."""
     return math.exp(700.0 if value > 700.0 else value)
 
 
-@instruction("Gauss", "ow", "{b} * rng.normal()", steps=30)
+@on_anything("Gauss", "ow", "{b} * rng.normal()", steps=30)
 def draw_normal(search: Search, frame: Frame, weight: float) -> float:
     """a = a standard normal draw."""
     return weight * normal(frame)
 
 
-@instruction("Gumbel", "ow", "{b} * rng.gumbel()", steps=16)
+@on_anything("Gumbel", "ow", "{b} * rng.gumbel()", steps=16)
 def draw_gumbel(search: Search, frame: Frame, weight: float) -> float:
     """a = a standard Gumbel draw. Added to each offer's score, it makes Commit a softmax."""
     return -weight * math.log(exponential(frame))
 
 
-@instruction("Binomial", "oic", "child.binomial({b}, nonzero={c} > 0)", steps=12)
+@on_positions("Binomial", "oic", "child.binomial({b}, nonzero={c} > 0)", steps=12)
 def draw_binomial(search: Search, frame: Frame, mean: float, nonzero: float) -> float:
     """a = a binomial draw from n trials with mean b, which is kept in 0.001..min(n/2, 500).
 
@@ -125,7 +125,7 @@ def draw_binomial(search: Search, frame: Frame, mean: float, nonzero: float) -> 
     return float(count)
 
 
-@instruction("PowerLaw", "or", "child.power_law({b})", steps=12)
+@on_positions("PowerLaw", "or", "child.power_law({b})", steps=12)
 def draw_power_law(search: Search, frame: Frame, exponent: float) -> float:
     """a = a draw k from 1..n/2, in proportion to k to the power of minus the number b."""
     largest, cumulative = max(search.size // 2, 1), search.power_law

@@ -3,7 +3,7 @@
 import math
 
 from metaopt.machine.addressing import position_of
-from metaopt.machine.instructions.table import Frame, Trait, instruction
+from metaopt.machine.instructions.table import Frame, Trait, on_bits, on_positions
 from metaopt.native.intrinsics import call, choose
 from metaopt.native.jit import inlined
 from metaopt.native.random import below, exponential
@@ -14,14 +14,14 @@ _SCATTER_STEPS = 3
 _GAP_STEPS = 10
 
 
-@instruction("Flip", "p", "child.flip({a})", Trait.MOVES)
+@on_positions("Flip", "p", "child.flip({a})", Trait.MOVES)
 def flip(search: Search, frame: Frame, cell: float) -> float:
     """Flip position a."""
     request_flip(search, position_of(search, cell))
     return 0.0
 
 
-@instruction("Offer", "pi", "child.offer({a}, {b})", uses="offer", sets="offer")
+@on_positions("Offer", "pi", "child.offer({a}, {b})", uses="offer", sets="offer")
 def offer(search: Search, frame: Frame, cell: float, score: float) -> float:
     """Offer position a with score b. The first offer stands until one scores more."""
     position = position_of(search, cell)
@@ -31,7 +31,7 @@ def offer(search: Search, frame: Frame, cell: float, score: float) -> float:
     return 0.0
 
 
-@instruction("Commit", "", "child.commit()", Trait.MOVES, steps=2, uses="offer", sets="offer")
+@on_positions("Commit", "", "child.commit()", Trait.MOVES, steps=2, uses="offer", sets="offer")
 def commit(search: Search, frame: Frame) -> float:
     """Flip the best position offered, and forget the offers."""
     request_flip(search, frame.offered - 1)
@@ -39,7 +39,7 @@ def commit(search: Search, frame: Frame) -> float:
     return 0.0
 
 
-@instruction("Scatter", "i", "child.scatter({a})", Trait.MOVES, steps=4)
+@on_positions("Scatter", "i", "child.scatter({a})", Trait.MOVES, steps=4)
 def scatter(search: Search, frame: Frame, count: float) -> float:
     """Flip floor(|a|) different random positions, at most n."""
     size = search.size
@@ -70,7 +70,7 @@ def _flip_among(search: Search, frame: Frame, first: int, count: int, mean: floa
         request_flip(search, search.member.order[first + index - 1])
 
 
-@instruction(
+@on_bits(
     "Asymmetric",
     "ii",
     "child.asymmetric({a}, {b})",
@@ -85,7 +85,7 @@ def asymmetric(search: Search, frame: Frame, to_set: float, to_clear: float) -> 
     return 0.0
 
 
-@instruction(
+@on_bits(
     "Repair", "", "child.repair()", Trait.MOVES | Trait.SEES_MOVES | Trait.EXPERT, needs="repair"
 )
 def repair(search: Search, frame: Frame) -> float:

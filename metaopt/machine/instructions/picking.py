@@ -1,6 +1,6 @@
 """Instructions that pick a position in constant time. They give its cell, or 0 if there is none."""
 
-from metaopt.machine.instructions.table import Frame, Trait, instruction
+from metaopt.machine.instructions.table import Frame, Trait, on_bits, on_positions
 from metaopt.native.intrinsics import call_for_int, choose
 from metaopt.native.jit import inlined
 from metaopt.native.random import below, exponential
@@ -17,20 +17,20 @@ def _cell(position: int) -> float:
     return float((position + 1) & 0xFFFFFF)
 
 
-@instruction("PickAny", "o", "child.pick_any()", Trait.PICKS, steps=2)
+@on_positions("PickAny", "o", "child.pick_any()", Trait.PICKS, steps=2)
 def pick_any(search: Search, frame: Frame) -> float:
     """a = any position."""
     return _cell(below(frame, search.size))
 
 
-@instruction("PickOne", "o", "child.pick_bit(1)", _BY_BIT, steps=2)
+@on_bits("PickOne", "o", "child.pick_bit(1)", _BY_BIT, steps=2)
 def pick_one(search: Search, frame: Frame) -> float:
     """a = a position whose bit is 1."""
     member = search.member
     return _cell(member.order[below(frame, member.ones)] if member.ones else -1)
 
 
-@instruction("PickZero", "o", "child.pick_bit(0)", _BY_BIT, steps=2)
+@on_bits("PickZero", "o", "child.pick_bit(0)", _BY_BIT, steps=2)
 def pick_zero(search: Search, frame: Frame) -> float:
     """a = a position whose bit is 0."""
     member = search.member
@@ -38,7 +38,7 @@ def pick_zero(search: Search, frame: Frame) -> float:
     return _cell(member.order[member.ones + below(frame, zeros)] if zeros else -1)
 
 
-@instruction("PickSweep", "o", "child.pick_sweep()", Trait.PICKS | Trait.REMEMBERS)
+@on_positions("PickSweep", "o", "child.pick_sweep()", Trait.PICKS | Trait.REMEMBERS)
 def pick_sweep(search: Search, frame: Frame) -> float:
     """a = the position after the one that the run's last PickSweep gave, going round."""
     position = search.sweep
@@ -46,7 +46,7 @@ def pick_sweep(search: Search, frame: Frame) -> float:
     return _cell(position)
 
 
-@instruction("PickTop", "ofr", "child.pick_top({b}, {c})", Trait.PICKS, steps=2)
+@on_positions("PickTop", "ofr", "child.pick_top({b}, {c})", Trait.PICKS, steps=2)
 def pick_top(search: Search, frame: Frame, feature: float, percent: float) -> float:
     """a = a position among the highest c percent in feature b; the lowest if c is negative."""
     size = search.size
@@ -56,7 +56,7 @@ def pick_top(search: Search, frame: Frame, feature: float, percent: float) -> fl
     )
 
 
-@instruction(
+@on_bits(
     "PickBest",
     "oifr",
     "child.pick_best({b}, {c}, {d})",
@@ -72,7 +72,7 @@ def pick_best(search: Search, frame: Frame, side: float, feature: float, slip: f
     return _cell(find_in_order(search, int(feature), int(side < 0.0), passed_over))
 
 
-@instruction(
+@on_bits(
     "PickViolated",
     "o",
     "child.pick_violated()",
@@ -89,7 +89,7 @@ def pick_violated(search: Search, frame: Frame) -> float:
     return _cell(call_for_int(search.pick_violated, search, search.problem, search.member))
 
 
-@instruction(
+@on_bits(
     "PickNext",
     "o",
     "child.pick_next()",
@@ -108,7 +108,7 @@ def pick_next(search: Search, frame: Frame) -> float:
     return _cell(call_for_int(search.pick_next, search, search.problem))
 
 
-@instruction("PickNear", "o", "child.pick_near()", Trait.PICKS, steps=6, needs="pick_near")
+@on_bits("PickNear", "o", "child.pick_near()", Trait.PICKS, steps=6, needs="pick_near")
 def pick_near(search: Search, frame: Frame) -> float:
     """a = a position that interacts with the last one flipped, by this child or an accepted one."""
     return _cell(call_for_int(search.pick_near, search, search.problem, search.last_flip))

@@ -3,7 +3,7 @@
 import math
 
 from metaopt.machine.addressing import position_of
-from metaopt.machine.instructions.table import Frame, Trait, instruction
+from metaopt.machine.instructions.table import Frame, Trait, on_anything, on_bits, on_positions
 from metaopt.native.intrinsics import call_for_float
 from metaopt.native.jit import inlined
 from metaopt.search.moves import look, member_fitness, probe, spend_look
@@ -21,27 +21,27 @@ def _elapsed(search: Search, child: int) -> float:
     return age / (age + search.size)
 
 
-@instruction("Bit", "opw", "{c} * child.bit({b})", Trait.SEES_MOVES)
+@on_bits("Bit", "opw", "{c} * child.bit({b})", Trait.SEES_MOVES)
 def read_bit(search: Search, frame: Frame, cell: float, weight: float) -> float:
     """a = position b's bit, as -1 or 1."""
     position = position_of(search, cell)
     return 0.0 if position < 0 else weight * (2.0 * search.member.bits[position] - 1.0)
 
 
-@instruction("Place", "opw", "{c} * child.place({b})", steps=2)
+@on_positions("Place", "opw", "{c} * child.place({b})", steps=2)
 def read_place(search: Search, frame: Frame, cell: float, weight: float) -> float:
     """a = how far along the string position b is, up to 1."""
     return weight * (position_of(search, cell) + 1) / search.size
 
 
-@instruction("Feature", "opfw", "{d} * child.feature({b}, {c})")
+@on_positions("Feature", "opfw", "{d} * child.feature({b}, {c})")
 def read_feature(search: Search, frame: Frame, cell: float, feature: float, weight: float) -> float:
     """a = position b's feature c, in -1..1."""
     position = position_of(search, cell)
     return 0.0 if position < 0 else weight * _feature(search, feature, position)
 
 
-@instruction("Lean", "opfw", "{d} * child.lean({b}, {c})", Trait.SEES_MOVES, steps=2)
+@on_bits("Lean", "opfw", "{d} * child.lean({b}, {c})", Trait.SEES_MOVES, steps=2)
 def read_lean(search: Search, frame: Frame, cell: float, feature: float, weight: float) -> float:
     """a = position b's feature c, negated if a flip would clear the bit."""
     position = position_of(search, cell)
@@ -51,35 +51,35 @@ def read_lean(search: Search, frame: Frame, cell: float, feature: float, weight:
     return float(weight * direction * _feature(search, feature, position))
 
 
-@instruction("Age", "opw", "{c} * child.age({b})", Trait.HISTORY, steps=2)
+@on_positions("Age", "opw", "{c} * child.age({b})", Trait.HISTORY, steps=2)
 def read_age(search: Search, frame: Frame, cell: float, weight: float) -> float:
     """a = t / (t + n), where an accepted child last changed position b t children ago."""
     position = position_of(search, cell)
     return 0.0 if position < 0 else weight * _elapsed(search, search.changed_at[position])
 
 
-@instruction("Idle", "opw", "{c} * child.idle({b})", Trait.HISTORY, steps=2)
+@on_positions("Idle", "opw", "{c} * child.idle({b})", Trait.HISTORY, steps=2)
 def read_idle(search: Search, frame: Frame, cell: float, weight: float) -> float:
     """a = t / (t + n), where any child, this one included, last flipped b t children ago."""
     position = position_of(search, cell)
     return 0.0 if position < 0 else weight * _elapsed(search, search.tried_at[position])
 
 
-@instruction("Hint", "opw", "{c} * child.hint({b})", Trait.HISTORY)
+@on_positions("Hint", "opw", "{c} * child.hint({b})", Trait.HISTORY)
 def read_hint(search: Search, frame: Frame, cell: float, weight: float) -> float:
     """a = position b's gain as last seen from a one-flip child. It is free, and may be stale."""
     position = position_of(search, cell)
     return 0.0 if position < 0 else weight * float(search.hints[position])
 
 
-@instruction("Unrest", "opw", "{c} * child.unrest({b})", Trait.HISTORY, steps=2, needs="disturb")
+@on_bits("Unrest", "opw", "{c} * child.unrest({b})", Trait.HISTORY, steps=2, needs="disturb")
 def read_unrest(search: Search, frame: Frame, cell: float, weight: float) -> float:
     """a = how stale position b's hint is: the root of its neighbours' accepted flips since."""
     position = position_of(search, cell)
     return 0.0 if position < 0 else weight * math.sqrt(search.unrest[position])
 
 
-@instruction("Gain", "opw", "{c} * child.gain({b})", Trait.SEES_MOVES | Trait.SCORES, steps=4)
+@on_bits("Gain", "opw", "{c} * child.gain({b})", Trait.SEES_MOVES | Trait.SCORES, steps=4)
 def read_gain(search: Search, frame: Frame, cell: float, weight: float) -> float:
     """a = the fitness that flipping position b would add, in units of a typical move."""
     position = position_of(search, cell)
@@ -88,7 +88,7 @@ def read_gain(search: Search, frame: Frame, cell: float, weight: float) -> float
     return weight * search.inverse_scale * (probe(search, position) - member_fitness(search))
 
 
-@instruction("Damage", "opw", "{c} * child.damage({b})", Trait.SEES_MOVES, steps=4, needs="damage")
+@on_bits("Damage", "opw", "{c} * child.damage({b})", Trait.SEES_MOVES, steps=4, needs="damage")
 def read_damage(search: Search, frame: Frame, cell: float, weight: float) -> float:
     """a = the cost of the constraints that flipping position b would break, in those units."""
     position = position_of(search, cell)
@@ -98,7 +98,7 @@ def read_damage(search: Search, frame: Frame, cell: float, weight: float) -> flo
     return weight * search.inverse_scale * damage
 
 
-@instruction("Change", "ow", "{b} * child.change()", Trait.SEES_MOVES | Trait.SCORES, steps=2)
+@on_bits("Change", "ow", "{b} * child.change()", Trait.SEES_MOVES | Trait.SCORES, steps=2)
 def read_change(search: Search, frame: Frame, weight: float) -> float:
     """a = the fitness that this child's flips have added so far, in those units."""
     if not look(search):
@@ -106,7 +106,7 @@ def read_change(search: Search, frame: Frame, weight: float) -> float:
     return weight * search.inverse_scale * (member_fitness(search) - search.parent_fitness)
 
 
-@instruction("Slack", "ow", "{b} * child.slack()", Trait.SEES_MOVES, steps=4, needs="slack")
+@on_bits("Slack", "ow", "{b} * child.slack()", Trait.SEES_MOVES, steps=4, needs="slack")
 def read_slack(search: Search, frame: Frame, weight: float) -> float:
     """a = the room left in the tightest hard constraint, in items; negative when infeasible."""
     if not look(search):
@@ -115,31 +115,31 @@ def read_slack(search: Search, frame: Frame, weight: float) -> float:
     return weight * slack
 
 
-@instruction("Progress", "ow", "{b} * child.progress")
+@on_anything("Progress", "ow", "{b} * child.progress")
 def read_progress(search: Search, frame: Frame, weight: float) -> float:
     """a = the share of the run's budget that is spent."""
     return weight * search.progress
 
 
-@instruction("Size", "ow", "{b} * child.size")
+@on_anything("Size", "ow", "{b} * child.size")
 def read_size(search: Search, frame: Frame, weight: float) -> float:
     """a = n, the length of the string."""
     return weight * search.size
 
 
-@instruction("Width", "o", "child.width()", needs="pick_next", uses="constraint")
+@on_bits("Width", "o", "child.width()", needs="pick_next", uses="constraint")
 def read_width(search: Search, frame: Frame) -> float:
     """a = the number of positions in the constraint that PickViolated chose."""
     return float(search.constraint_width)
 
 
-@instruction("Recall", "o", "child.memory")
+@on_bits("Recall", "o", "child.memory")
 def recall(search: Search, frame: Frame) -> float:
     """a = the number that the parent passed on; 0 in a first population."""
     return search.member.memory
 
 
-@instruction("Remember", "i", "child.memory = {a}", Trait.REMEMBERS)
+@on_bits("Remember", "i", "child.memory = {a}", Trait.REMEMBERS)
 def remember(search: Search, frame: Frame, value: float) -> float:
     """Pass a on to the child, for self-adaptation."""
     search.member.memory = value

@@ -68,6 +68,7 @@ class Definition:
     steps: int  # its price under `--cost work`
     python: str  # its meaning in exported code; a, b, c and d stand for the operands
     traits: Trait
+    subjects: frozenset[str]  # what it can vary
     needs: str | None  # the kernel that the problem's family must have
     uses: frozenset[str]  # hidden state of the call that it reads
     sets: frozenset[str]  # and that it writes
@@ -88,23 +89,37 @@ def definition_of(name: str) -> Definition:
     return INSTRUCTIONS[name]
 
 
-def instruction(
-    name: str,
-    operands: str,
-    python: str,
-    traits: Trait = Trait.PLAIN,
-    *,
-    steps: int = 1,
-    needs: str | None = None,
-    uses: str = "",
-    sets: str = "",
-) -> Callable[[Function], Function]:
-    def register(function: Function) -> Function:
-        kinds = tuple(map(Operand, operands))
-        used, changed = frozenset(uses.split()), frozenset(sets.split())
-        INSTRUCTIONS[name] = Definition(
-            name, kinds, steps, python, traits, needs, used, changed, function
-        )
-        return function
+@dataclass(frozen=True)
+class _Registrar:
+    """A decorator that enters a function in the table."""
 
-    return register
+    subjects: frozenset[str]
+
+    def __call__(
+        self,
+        name: str,
+        operands: str,
+        python: str,
+        traits: Trait = Trait.PLAIN,
+        *,
+        steps: int = 1,
+        needs: str | None = None,
+        uses: str = "",
+        sets: str = "",
+    ) -> Callable[[Function], Function]:
+        def register(function: Function) -> Function:
+            kinds = tuple(map(Operand, operands))
+            used, changed = frozenset(uses.split()), frozenset(sets.split())
+            INSTRUCTIONS[name] = Definition(
+                name, kinds, steps, python, traits, self.subjects, needs, used, changed, function
+            )
+            return function
+
+        return register
+
+
+on_anything = _Registrar(frozenset({"bits", "knobs", "tokens"}))
+on_positions = _Registrar(frozenset({"bits", "knobs"}))
+on_bits = _Registrar(frozenset({"bits"}))
+on_knobs = _Registrar(frozenset({"knobs"}))
+on_tokens = _Registrar(frozenset({"tokens"}))

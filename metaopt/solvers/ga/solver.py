@@ -4,22 +4,22 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from metaopt.errors import InputError, located, unknown
+from metaopt.errors import InputError
 from metaopt.machine.compiler import compile_program
 from metaopt.machine.instructions import INSTRUCTIONS
-from metaopt.machine.instructions.table import Definition, Operand, Trait
+from metaopt.machine.instructions.table import Trait
 from metaopt.machine.program import Program
 from metaopt.machine.variation import Alphabet
 from metaopt.native.blocks import Int8s, Int64s
 from metaopt.native.jit import address_of, run_kernel
-from metaopt.operator_file import Operator, catalogue_operators, load_operator
+from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Space, Values, defaults
-from metaopt.problems.family import Family, Instance
+from metaopt.problems.family import Instance
 from metaopt.problems.splits import Trial
 from metaopt.search.reals import decode_reals
 from metaopt.search.state import Search
@@ -28,20 +28,61 @@ from metaopt.solvers.ga import settings, sketches
 from metaopt.solvers.ga.loops import kernel_for, sample_children
 from metaopt.solvers.ga.state import Batch
 from metaopt.solvers.ga.workspace import Workspace
-from metaopt.solvers.interface import OUTCOME, Budget, Outcomes, Run
+from metaopt.solvers.interface import OUTCOME, Budget, Outcomes, Run, Solver
+
+# A race's first stage spends about this much work on each candidate.
+_STAGE_WORK = 100_000
+_MOST_RUNS = 16
+_WORK_PER_EVALUATION = 2  # roughly, for a compiled objective
+_CHEAP_BITS = 250  # beyond this, copying and crossing strings outweigh that
+_WORK_PER_PYTHON_CALL = 300
+_BITS_PER_WORK = 8  # of a compiled objective that reads them all
+_USUAL_POPULATION = 50
 
 
-@dataclass(frozen=True)
-class GeneticAlgorithm:
-    family: Family
-    size: int  # of a typical instance
-    published: bool = False  # only the paper's instructions and baselines
-    traced: bool = False  # runs report their improvements
+class GeneticAlgorithm(Solver):
+    name = "ga"
+    subject = "bits"
+    usual_operator = "standard"
+    known_good = settings.KNOWN_GOOD
 
     @property
-    def parameters(self) -> Space:
+    def declared(self) -> Space:
         constrained = "slack" in self.family.kernels
         return settings.PARAMETERS + ((settings.PENALTY,) if constrained else ())
+
+    @property
+    def tolerated(self) -> Space:
+        return (settings.PENALTY,)
+
+    @property
+    def preset(self) -> Values:
+        return settings.PUBLISHED | {"budget": settings.PUBLISHED_BUDGET}
+
+    @property
+    def outer_preset(self) -> Values:
+        return {"search": "hill-climber"}
+
+    def completed(self, settings: Values, operator: Operator | None) -> Values:
+        """One member would leave a selection scheme nothing to choose from."""
+        own = operator.parameters.get("population", 1) if operator else 1
+        if "selection" in settings and "population" not in settings and not self.published:
+            return {**settings, "population": _USUAL_POPULATION} if own == 1 else settings
+        return settings
+
+    @property
+    def usual_cost(self) -> str:
+        return "evaluations" if self.published or self.family.black_box else "work"
+
+    def effort(self, budget: Budget) -> float:
+        work: float = budget.for_size(self.size)
+        if not self.family.compiled:
+            work *= _WORK_PER_PYTHON_CALL
+        elif self.family.black_box:
+            work *= 1 + self.size / _BITS_PER_WORK
+        elif budget.cost != "work":
+            work *= _WORK_PER_EVALUATION * max(self.size / _CHEAP_BITS, 1)
+        return min(_STAGE_WORK / work, _MOST_RUNS)
 
     def searched(self, *, capped: bool) -> Space:
         """Schemes that look at each test can cost a thousand children, so they need a cap."""
@@ -59,55 +100,22 @@ class GeneticAlgorithm:
             cause = f"needs an outcome for each test, and {self.family.name} problems have none"
             raise InputError(f"{scheme} selection {cause}")
 
-    @property
-    def known_good(self) -> Sequence[Values]:
-        return settings.KNOWN_GOOD
-
-    @property
-    def in_process(self) -> bool:
-        return self.family.compiled
-
     def alphabet(self, *, expert: bool) -> Alphabet:
         if self.published:
             published = [each for each in INSTRUCTIONS.values() if Trait.PUBLISHED in each.traits]
             return Alphabet(tuple(published), literal_range=self.size)
-        usable = [
-            each
-            for each in INSTRUCTIONS.values()
-            if self._supports(each) and (expert or Trait.EXPERT not in each.traits)
-        ]
-        return Alphabet(tuple(usable), self.family.features)
-
-    def _supports(self, definition: Definition) -> bool:
-        has_features = bool(self.family.features) or Operand.FEATURE not in definition.operands
-        return has_features and definition.needs in (None, *self.family.kernels)
+        return super().alphabet(expert=expert)
 
     def panel(self) -> list[Operator]:
         if self.published:
             return sketches.published_operators(self.size)
-        name = None if self.family.black_box else self.family.name
         own = [replace(load_operator(given), tier="expert") for given in self.family.experts]
         for operator in own:
             self.check(operator)
-        return own + [
-            operator
-            for operator in catalogue_operators()
-            if operator.tier == "general"
-            or (operator.tier == "expert" and name in operator.problems)
-        ]
+        return own + super().panel()
 
     def sketches(self, *, expert: bool) -> list[Operator]:
         return [] if self.published else sketches.all_sketches(self.family, expert)
-
-    def check(self, operator: Operator) -> None:
-        for line in operator.program:
-            if not self._supports(line.definition):
-                cause = f"{line.definition.name} does not work on {self.family.name} problems"
-                raise located(operator.source, line.number, cause)
-            for name in line.of_kind([Operand.FEATURE]):
-                if name not in self.family.features:
-                    cause = unknown(f"{self.family.name} feature", name, self.family.features)
-                    raise located(operator.source, line.number, cause)
 
     def score(
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int

@@ -1,0 +1,24 @@
+"""`run`: apply a saved program or formula to new inputs."""
+
+import logging
+import os
+from importlib import import_module
+from pathlib import Path
+
+from metaopt.errors import located, unknown
+from metaopt.models import Answers, read_model
+
+# Each has a function `apply_model(content, source, inputs) -> Answers`.
+_HOMES = {"program": "metaopt.solvers.push.saving", "classifier": "metaopt.classification.saving"}
+
+
+def run(model: str | os.PathLike[str], inputs: str | os.PathLike[str]) -> Answers:
+    """`model` is a file from `solve(save=...)`, and `inputs` a table like the one it came from."""
+    content = read_model(Path(model))
+    if content["kind"] not in _HOMES:
+        raise located(model, None, unknown("kind", content["kind"], _HOMES))
+    home = import_module(_HOMES[content["kind"]])
+    answers: Answers = home.apply_model(content, Path(model), Path(inputs))
+    if answers.accuracy is not None:
+        logging.getLogger("metaopt").info(f"Right on {answers.accuracy:.2%} of the rows.")
+    return answers

@@ -1,0 +1,63 @@
+"""What `solve` gives."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from metaopt.commands.job import Job
+from metaopt.solvers.interface import ProgramRun, Run
+
+_CONFIDENCE = 0.99
+
+
+@dataclass(frozen=True)
+class Solutions:
+    runs: list[Run]
+    mean_best: float | None  # over the runs that found something feasible
+    successes: int  # runs that reached a known optimum, or got every case right
+    effort: int | None  # Koza's: the evaluations that give a 99% chance of a success
+    operator: str
+    budget: int
+    cost: str
+
+    @classmethod
+    def of(cls, runs: list[Run], job: Job, operator: str, **more: Any) -> Self:
+        bests = [run.best for run in runs if run.best is not None]
+        return cls(
+            runs=runs,
+            mean_best=math.fsum(bests) / len(bests) if bests else None,
+            successes=sum(run.solved for run in runs),
+            effort=koza_effort([run.found_at for run in runs if run.solved], len(runs)),
+            operator=operator,
+            budget=job.budget.for_size(job.solver.size),
+            cost=job.budget.cost,
+            **more,
+        )
+
+    @property
+    def remarks(self) -> list[str]:
+        """Lines to print after the runs."""
+        programs = [run for run in self.runs if isinstance(run, ProgramRun)]
+        if not programs:
+            return []
+        best = min(programs, key=lambda run: (run.best, len(run.solution or "")))
+        line = f"The best program has size {best.size} and is right on "
+        line += f"{best.training_accuracy:.2%} of the training cases"
+        if best.test_accuracy is not None:
+            line += f" and {best.test_accuracy:.2%} of the test cases"
+        return [f"{line}."]
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {"runs": [run.to_json() for run in self.runs]}
+
+
+def koza_effort(solved_at: Sequence[int], runs: int) -> int | None:
+    """The least cost, over all times to restart at, of enough runs for one to succeed."""
+    if not solved_at:
+        return None
+    chances = np.arange(1, len(solved_at) + 1) / runs
+    needed = math.log(1 - _CONFIDENCE) / np.log1p(-np.minimum(chances, _CONFIDENCE))
+    return int((np.sort(solved_at) * np.ceil(needed - 1e-9)).min())

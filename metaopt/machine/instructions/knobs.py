@@ -1,0 +1,1 @@
+"""Instructions for the knobs of a MOSES deme."""

@@ -1,0 +1,1 @@
+"""Instructions that walk the tokens of two Push genomes."""

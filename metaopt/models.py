@@ -1,0 +1,47 @@
+"""Saved programs and formulas: TOML files that `run` applies to new inputs."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import tomli_w
+
+from metaopt.errors import located
+from metaopt.files import parse_toml, read_text
+
+FORMAT = 1
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What a saved model gives on new inputs."""
+
+    columns: list[str]
+    rows: list[list[Any]]  # None where a program left no answer
+    accuracy: float | None  # the share of rows that are right, if the inputs came with answers
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+
+def check_unused(path: Path) -> None:
+    """So that a long search is not wasted on a file that cannot be written."""
+    if path.exists():
+        raise located(path, None, "exists, and nothing is overwritten; give a new file")
+    if not path.parent.is_dir():
+        raise located(path.parent, None, "no such folder")
+
+
+def write_model(path: Path, kind: str, content: dict[str, Any]) -> None:
+    with path.open("xb") as file:
+        tomli_w.dump({"format": FORMAT, "kind": kind, **content}, file)
+
+
+def read_model(path: Path) -> dict[str, Any]:
+    content = parse_toml(read_text(path), path)
+    if not isinstance(content.get("format"), int) or not isinstance(content.get("kind"), str):
+        raise located(path, 1, "not a file that `solve --save` wrote")
+    if content["format"] > FORMAT:
+        cause = f"format {content['format']} needs a newer metaopt; this one reads {FORMAT}"
+        raise located(path, 1, cause)
+    return content

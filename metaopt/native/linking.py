@@ -1,0 +1,133 @@
+"""Native code from LLVM assembly that calls Python functions, which are inlined into it.
+
+Numba compiles each function once, and its bitcode is kept on disk.
+"""
+
+import hashlib
+import os
+import re
+import threading
+from collections.abc import Callable, Mapping
+from functools import cache
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from llvmlite import binding as llvm
+
+from metaopt.native.blocks import FIXED, FIXED_IN_CHILD
+from metaopt.native.cache import announce_compiling, cache_folder
+from metaopt.native.jit import COMPILE_LOCK, compile_kernel
+
+Functions = Mapping[str, Callable[..., Any]]  # by the names that the assembly calls them
+_library_numbers = count()
+
+
+@cache
+def _target_machine(level: int = 1) -> Any:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return llvm.Target.from_default_triple().create_target_machine(
+        cpu=llvm.get_host_cpu_name(),
+        features=llvm.get_host_cpu_features().flatten(),
+        opt=level,
+        reloc="pic",
+        codemodel="small",
+    )
+
+
+def _optimise(module: Any) -> None:
+    """These few passes do as well as -O1 here, in half its time."""
+    passes = llvm.create_new_module_pass_manager()
+    passes.add_always_inliner_pass()
+    passes.add_global_dead_code_eliminate_pass()
+    passes.add_sroa_pass()
+    passes.add_simplify_cfg_pass()
+    passes.add_new_gvn_pass()
+    passes.add_instruction_combine_pass()
+    passes.add_simplify_cfg_pass()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=1)
+    passes.run(module, llvm.create_pass_builder(_target_machine(), tuning))
+
+
+def _hide_all_but(module: Any, name: str) -> None:
+    for function in module.functions:
+        if not function.is_declaration and function.name != name:
+            function.linkage = llvm.Linkage.internal
+    for variable in module.global_variables:
+        if not variable.is_declaration:
+            variable.linkage = llvm.Linkage.internal
+
+
+def _kept(folder: Path, name: str, build: Callable[[], bytes]) -> bytes:
+    processor = hashlib.sha256(llvm.get_host_cpu_features().flatten().encode()).hexdigest()[:8]
+    path = folder / f"{processor}-{name}"
+    if not path.exists():
+        announce_compiling()
+        draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
+        draft.write_bytes(build())
+        draft.replace(path)
+    return path.read_bytes()
+
+
+@cache
+def _bitcode(name: str, function: Callable[..., Any]) -> bytes:
+    def build() -> bytes:
+        kernel = compile_kernel(function, cached=False)
+        # Numba's C wrapper forbids inlining the function that it wraps.
+        text = re.sub(r"\bnoinline\b", "nounwind", kernel.inspect_llvm())
+        module = llvm.parse_assembly(text.replace(f"!{FIXED_IN_CHILD}", f"!{FIXED}"))
+        module.get_function(kernel.native_name).name = name
+        for part in module.functions:
+            if not part.is_declaration:
+                part.add_function_attribute("alwaysinline")
+        _hide_all_but(module, name)
+        _optimise(module)
+        return bytes(module.as_bitcode())
+
+    return _kept(cache_folder(function.__module__), f"{name}.bc", build)
+
+
+def _object_code(text: str, functions: Functions, entry: str, thorough: bool) -> bytes:
+    """A line that names the symbols it needs, then the object file."""
+    parts = [_bitcode(name, function) for name, function in functions.items()]
+    machine = _target_machine(2 if thorough else 1)
+    context = llvm.create_context()  # of its own, or every module's constants would pile up
+    module = llvm.parse_assembly(text, context)
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    for part in parts:
+        module.link_in(llvm.parse_bitcode(part, context))
+    _hide_all_but(module, entry)
+    for _ in range(1 + thorough):
+        _optimise(module)
+    needed = " ".join(function.name for function in module.functions if function.is_declaration)
+    code: bytes = machine.emit_object(module)
+    module.close()
+    context.close()
+    return f"{needed}\n".encode() + code
+
+
+@cache
+def _linker() -> Any:
+    return llvm.create_lljit_compiler(_target_machine(), use_jit_link=True, suppress_errors=True)
+
+
+def link(text: str, functions: Functions, entry: str, *, lasting: bool = False) -> Any:
+    """A library whose item `entry` is an address. The code lives as long as the library.
+
+    Lasting code is optimised further, and kept on disk.
+    """
+    with COMPILE_LOCK:
+        if lasting:
+            homes = sorted({cache_folder(each.__module__).name for each in functions.values()})
+            name = hashlib.sha256(f"{homes} {text}".encode()).hexdigest()[:24]
+            folder = cache_folder(__name__)
+            code = _kept(folder, f"{name}.o", lambda: _object_code(text, functions, entry, True))
+        else:
+            code = _object_code(text, functions, entry, False)
+        needed, _, image = code.partition(b"\n")
+        library = llvm.JITLibraryBuilder().add_current_process().export_symbol(entry)
+        for symbol in needed.decode().split():
+            if address := llvm.address_of_symbol(symbol):
+                library.import_symbol(symbol, address)
+        return library.add_object_img(image).link(_linker(), f"code{next(_library_numbers)}")
