@@ -220,7 +220,8 @@ class _Assembler:
         if loop.line.has(Trait.GUARDED):
             self._charge(loop.line.definition.steps)
             self._settle()
-            self._leave_if(f"fcmp oeq double {self._call('is_infeasible')}, 0.0", after)
+            guard = "is_infeasible" if loop.line.definition.needs else "has_tokens_left"
+            self._leave_if(f"fcmp oeq double {self._call(guard)}, 0.0", after)
         nodes = body.nodes
         if sparse := _sparse_start(loop):
             self._skip_idle_passes(*sparse, left, after)

@@ -10,6 +10,7 @@ from metaopt.machine.program import PASSES_PER_CELL
 from metaopt.native.random import exponential
 from metaopt.search.moves import look, settle
 from metaopt.search.state import Search
+from metaopt.search.walk import Walk, left
 
 _NEVER = 2.0**40
 
@@ -41,6 +42,10 @@ def is_infeasible(search: Search, frame: Frame) -> float:
     return 1.0 if look(search) and search.member.excess > 0.0 else 0.0
 
 
+def has_tokens_left(walk: Walk, frame: Frame) -> float:
+    return 1.0 if left(walk) else 0.0
+
+
 def idle_passes(search: Search, frame: Frame, mean_gap: float) -> float:
     """How many passes of a loop go by before its IfRand next lets one through."""
     gap = exponential(frame) * mean_gap
@@ -53,6 +58,7 @@ _HELPERS: tuple[Callable[..., float], ...] = (
     forget_constraint,
     settle_flips,
     is_infeasible,
+    has_tokens_left,
     idle_passes,
     read_cell,
     write_cell,

@@ -1,5 +1,6 @@
 """Machine operations that Numba has no words for. They work inside kernels only."""
 
+import platform
 from collections.abc import Callable
 from typing import Any
 
@@ -71,6 +72,26 @@ def copy_block(builder: Any, target: Any, source: Any, size: Any) -> None:
     cgutils.raw_memcpy(builder, target, source, size, 1)
 
 
+def _word(builder: Any, block: Any, index: Any) -> Any:
+    return builder.gep(builder.bitcast(block, _INT.as_pointer()), [index], inbounds=True)
+
+
+@_operation(types.int64)
+def load_word(builder: Any, block: Any, index: Any) -> Any:
+    return builder.load(_word(builder, block, index))
+
+
+@_operation(types.void)
+def store_word(builder: Any, block: Any, index: Any, value: Any) -> None:
+    builder.store(value, _word(builder, block, index))
+
+
+@_operation(types.int64)
+def truncated_quotient(builder: Any, dividend: Any, divisor: Any) -> Any:
+    """Rounded towards zero, without Python's checks."""
+    return builder.sdiv(dividend, divisor)
+
+
 @_operation(types.int64)
 def wrapping_add(builder: Any, left: Any, right: Any) -> Any:
     return builder.add(left, right)
@@ -91,6 +112,17 @@ def high_product(builder: Any, left: Any, right: Any) -> Any:
 def folded_product(builder: Any, left: Any, right: Any) -> Any:
     """The two halves of the unsigned 128-bit product, exclusive-ored."""
     return builder.xor(*_wide_product(builder, left, right))
+
+
+@_operation(types.int64)
+def clock_ticks(builder: Any) -> Any:
+    """The CPU's counter, for shares of a run's time. It is 0 where programs may not read it."""
+    if platform.machine().lower() not in ("x86_64", "amd64"):
+        return _INT(0)
+    counter = ir.FunctionType(_INT, [])
+    return builder.call(
+        cgutils.get_or_insert_function(builder.module, counter, "llvm.readcyclecounter"), []
+    )
 
 
 @_operation(types.int64)

@@ -50,6 +50,14 @@ def _optimise(module: Any) -> None:
     passes.run(module, llvm.create_pass_builder(_target_machine(), tuning))
 
 
+def _optimise_thoroughly(module: Any) -> None:
+    """The loops in such code are short, so vectors and unrolling would only add branches."""
+    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
+    tuning.loop_vectorization = tuning.loop_unrolling = tuning.slp_vectorization = False
+    builder = llvm.create_pass_builder(_target_machine(2), tuning)
+    builder.getModulePassManager().run(module, builder)
+
+
 def _hide_all_but(module: Any, name: str) -> None:
     for function in module.functions:
         if not function.is_declaration and function.name != name:
@@ -98,8 +106,7 @@ def _object_code(text: str, functions: Functions, entry: str, thorough: bool) ->
     for part in parts:
         module.link_in(llvm.parse_bitcode(part, context))
     _hide_all_but(module, entry)
-    for _ in range(1 + thorough):
-        _optimise(module)
+    (_optimise_thoroughly if thorough else _optimise)(module)
     needed = " ".join(function.name for function in module.functions if function.is_declaration)
     code: bytes = machine.emit_object(module)
     module.close()

@@ -46,9 +46,9 @@ class Trait(Flag):
     PUBLISHED = auto()  # one of Woodward and Swan's twelve
     SKIPS = auto()  # skips its span when its function gives more than 0
     LOOPS = auto()  # repeats its span as often as its function says
-    GUARDED = auto()  # a loop that also ends when nothing is violated
+    GUARDED = auto()  # a loop that also ends when nothing is violated, or no token is left
     STOPS = auto()
-    MOVES = auto()  # flips bits
+    MOVES = auto()  # changes the child
     REMEMBERS = auto()  # changes something that outlasts the call
     SEES_MOVES = auto()  # depends on the flips made so far
     PARTITION = auto()  # uses the lists of ones and zeros

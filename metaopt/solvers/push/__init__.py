@@ -1,0 +1,1 @@
+"""PushGP: the Push3 language, its interpreter, and evolution of its programs."""

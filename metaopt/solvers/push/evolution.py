@@ -1,0 +1,210 @@
+"""PushGP's generations."""
+
+import math
+
+from metaopt.native.intrinsics import call, call_for_float, clock_ticks, count_ones
+from metaopt.native.jit import inlined, outlined, summing
+from metaopt.native.random import random_bits
+from metaopt.selection.state import ROUNDS
+from metaopt.solvers.push.breeding import Evolution, breed, copy_genome, create, express
+from metaopt.solvers.push.exam import Exam, is_as_expected, list_all, sit
+
+_AUDIT_INTERVAL = 4  # generations between full runs of the best, when tests are sampled
+_SLICE = 20_000_000  # steps after which the kernel returns, so that a run can be interrupted
+
+
+@inlined
+def work(v: Evolution) -> int:
+    return v.exam.steps + v.walk.steps + v.selector.steps
+
+
+@inlined
+def _goes_on(v: Evolution) -> bool:
+    """The budget must leave room for a run on every test."""
+    e = v.exam
+    v.ended |= e.tests_run + e.task.tests > v.test_limit
+    is_worn = work(v) >= v.work_limit or v.walk.steps + v.selector.steps >= v.overhead_limit
+    v.ended |= is_worn and v.best_error < math.inf
+    return not v.ended
+
+
+@summing
+def _total(e: Exam) -> float:
+    total, errors = 0.0, e.errors
+    if e.listed_count == e.task.tests and not e.task.squared:
+        for test in range(e.listed_count):
+            total += errors[test]
+        return total
+    for index in range(e.listed_count):
+        total += errors[e.listed[index]] ** 2 if e.task.squared else errors[e.listed[index]]
+    return total
+
+
+@outlined
+def _consider(v: Evolution, slot: int, total: float) -> None:
+    """For a program that has just run on every test."""
+    e = v.exam
+    if total < v.epoch_error:
+        v.epoch_error, v.epoch_tests = total, e.tests_run
+    if total < v.best_error:
+        copy_genome(v, 2 * v.population, slot)
+        v.best_error, v.best_wrong, v.found_tests, v.found_steps = total, 0, e.tests_run, work(v)
+        for test in range(e.task.tests):
+            v.best_wrong += e.errors[test] != 0.0
+        v.ended = v.best_wrong == 0
+
+
+@inlined
+def _grade(v: Evolution, error: float) -> float:
+    """An outcome, where higher is better. Without a scale, errors keep their differences."""
+    if v.error_scale > 0.0:
+        return 1.0 - error * v.error_scale
+    return 1.0 / (1.0 + error) if v.error_scale else -error
+
+
+@outlined
+def _examine(v: Evolution, slot: int) -> None:
+    """On the listed tests. A program that passes a sample is tried on the rest."""
+    e, s, outcomes = v.exam, v.selector, v.outcomes
+    express(v, slot)
+    e.machine.inputs_read = 0
+    sit(e)
+    total, row, errors = _total(e), slot * s.tests, e.errors
+    v.fitness[slot] = -total / e.listed_count
+    if s.plan:
+        for index in range(e.listed_count):
+            s.outcomes[row - v.current * s.tests + e.listed[index]] = _grade(
+                v, errors[e.listed[index]]
+            )
+    else:
+        for test in range(s.tests):
+            outcomes[row + test] = _grade(v, errors[test])
+    if e.listed_count == e.task.tests:
+        _consider(v, slot, total)
+    elif total == 0.0 and _goes_on(v) and is_as_expected(e):
+        _consider(v, slot, 0.0)
+    if v.drive_inputs:
+        v.drivers[2 * slot] = count_ones(e.machine.inputs_read)
+    if v.drive_trace:
+        v.drivers[2 * slot + v.drive_inputs] = call_for_float(e.tracer, e, e.task)
+
+
+@outlined
+def _audit(v: Evolution, slot: int) -> None:
+    if _goes_on(v):
+        express(v, slot)
+        list_all(v.exam)
+        sit(v.exam)
+        _consider(v, slot, _total(v.exam))
+
+
+@outlined
+def _examine_samples(v: Evolution) -> None:
+    e, s = v.exam, v.selector
+    for turn in range(ROUNDS):
+        s.round = turn + 1
+        v.selecting_ticks -= clock_ticks()
+        call(s.plan, s)
+        v.selecting_ticks += clock_ticks()
+        for member in range(v.population):
+            count, row = 0, member * s.tests
+            for test in range(s.tests):
+                e.listed[count] = test
+                count += s.wanted[row + test] == s.round
+            e.listed_count = count
+            if count and _goes_on(v):
+                _examine(v, v.current + member)
+    if v.children // v.population % _AUDIT_INTERVAL == 1:
+        best = v.current
+        for slot in range(v.current, v.current + v.population):
+            best = slot if v.fitness[slot] > v.fitness[best] else best
+        _audit(v, best)
+
+
+@outlined
+def _examine_generation(v: Evolution, first_new: int) -> None:
+    if v.selector.plan:
+        _examine_samples(v)
+        return
+    list_all(v.exam)
+    for slot in range(v.current + first_new, v.current + v.population):
+        if _goes_on(v):
+            _examine(v, slot)
+
+
+@outlined
+def _choose_parents(v: Evolution) -> None:
+    s, first = v.selector, v.current
+    for member in range(v.population):
+        s.fitness[member], s.sizes[member] = v.fitness[first + member], v.points[first + member]
+        for driver in range(s.supplied_count):
+            s.supplied[driver * s.count + member] = v.drivers[2 * (first + member) + driver]
+    own, shared, start = v.outcomes, s.outcomes, first * s.tests
+    for entry in range(0 if s.plan else v.population * s.tests):
+        shared[entry] = own[start + entry]
+    call(s.choose, s)
+
+
+@inlined
+def _carry_over(v: Evolution, slot: int, source: int) -> None:
+    tests, outcomes = v.selector.tests, v.outcomes
+    copy_genome(v, slot, source)
+    v.fitness[slot] = v.fitness[source]
+    for driver in range(2):
+        v.drivers[2 * slot + driver] = v.drivers[2 * source + driver]
+    for test in range(0 if v.selector.plan else tests):
+        outcomes[slot * tests + test] = outcomes[source * tests + test]
+
+
+@outlined
+def _next_generation(v: Evolution) -> None:
+    """The first members are selected parents that live on unchanged."""
+    began, parents, old = clock_ticks(), v.selector.parents, v.current
+    _choose_parents(v)
+    chosen, v.current = clock_ticks(), v.population - old
+    for member in range(v.survivors):
+        _carry_over(v, v.current + member, old + parents[member])
+    for member in range(v.survivors, v.population):
+        mate = member + (v.parents_per_child - 1) * (v.population - v.survivors)
+        breed(v, v.current + member, old + parents[member], old + parents[mate])
+    v.selecting_ticks += chosen - began
+    v.varying_ticks += clock_ticks() - chosen
+    v.children += v.population
+    _examine_generation(v, v.survivors)
+
+
+@outlined
+def _start_afresh(v: Evolution) -> None:
+    v.epoch_error, v.epoch_tests, v.selector.generation = math.inf, v.exam.tests_run, 0
+    for member in range(v.population):
+        create(v, v.current + member)
+    if v.selector.plan:
+        _audit(v, v.current)
+    v.children += v.population
+    _examine_generation(v, 0)
+
+
+@inlined
+def _begin_run(v: Evolution) -> None:
+    e, walk, s = v.exam, v.walk, v.selector
+    walk.random, walk.operator_random, s.random = random_bits(v), random_bits(v), random_bits(v)
+    e.tests_run = e.steps = walk.steps = s.steps = v.ended = v.current = 0
+    v.best_error, v.heap_start = math.inf, e.program_end
+    for test in range(e.task.tests):
+        e.expected[test] = 0.0
+
+
+def evolve(v: Evolution) -> None:
+    """Begin a run if `children` is 0. Call again until `ended`."""
+    e, began = v.exam, clock_ticks()
+    if not v.children:
+        _begin_run(v)
+        _start_afresh(v)
+    pause = work(v) + _SLICE
+    while _goes_on(v) and work(v) < pause:
+        v.walk.progress = max(e.tests_run / v.test_limit, work(v) / v.work_limit)
+        if 0 < v.restart_after * e.task.tests < e.tests_run - v.epoch_tests:
+            _start_afresh(v)
+        else:
+            _next_generation(v)
+    v.all_ticks += clock_ticks() - began

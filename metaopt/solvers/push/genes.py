@@ -1,0 +1,89 @@
+"""The random genes of a language, in the proportions that the parameters ask for."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from metaopt.parameters import Values
+from metaopt.search.walk import CLOSE, KINDS, OPCODE_MASK, OPEN, URN, Kind
+from metaopt.solvers.push.course import Course
+from metaopt.solvers.push.instructions import INSTRUCTIONS
+from metaopt.solvers.push.words import EXEC, item
+
+_TAGS = {Kind.TAGGING: "tagging_rate", Kind.TAGGED: "tagged_rate"}
+
+
+class _Generator(NamedTuple):
+    kind: Kind
+    genes: Sequence[int]
+    weight: float = 1.0  # within its kind
+    tag_limit: int = 0
+
+
+def _generators(course: Course, values: Values) -> Iterator[_Generator]:
+    language = course.language
+    ports = list(language.ports.values())
+    by_kind: dict[Kind, list[int]] = {kind: [] for kind in Kind}
+    by_kind[Kind.INPUT], by_kind[Kind.OUTPUT] = (
+        ports[: len(language.inputs)],
+        ports[len(language.inputs) :],
+    )
+    for name in language.instructions:
+        by_kind[INSTRUCTIONS[name].kind].append(INSTRUCTIONS[name].opcode)
+    if values["genome"] == "nested":
+        by_kind[Kind.BRACKET] = [OPEN, CLOSE]
+    elif any(INSTRUCTIONS[name].blocks for name in language.instructions):
+        by_kind[Kind.BRACKET] = [CLOSE]
+    yield from (_Generator(Kind.CONSTANT, pool) for pool in course.constants)
+    for kind, genes in by_kind.items():
+        entries = values["entry_share"] if kind == Kind.TAGGING and language.entry_tags else 0
+        if entries:
+            tagger = INSTRUCTIONS["tag_exec"].opcode
+            yield _Generator(kind, [item(tagger, tag) for tag in language.entry_tags], entries)
+        if genes:
+            yield _Generator(kind, genes, 1 - entries, values["tag_limit"] if kind in _TAGS else 0)
+
+
+def _shares(kinds: set[Kind], values: Values) -> dict[Kind, float]:
+    """Tags take their rates. The other kinds divide the rest by their weights."""
+    rates = {kind: values[_TAGS[kind]] for kind in kinds if kind in _TAGS}
+    weights = {kind: values[f"{kind.name.lower()}_weight"] for kind in kinds - rates.keys()}
+    if not any(weight for kind, weight in weights.items() if kind != Kind.BRACKET):
+        weights = dict.fromkeys(weights, 1.0)
+    scale = max(1 - sum(rates.values()), 0.01) / sum(weights.values())
+    return rates | {kind: weight * scale for kind, weight in weights.items()}
+
+
+@cache
+def _by_opcode(genome: str) -> dict[str, Any]:
+    kinds, opens, gains = np.zeros((3, OPCODE_MASK + 1), np.int8)
+    kinds[[OPEN, CLOSE]], opens[OPEN] = Kind.BRACKET, 1
+    for each in INSTRUCTIONS.values():
+        kinds[each.opcode], opens[each.opcode] = each.kind, each.blocks * (genome == "plushy")
+        if each.kind == Kind.SHUFFLE:
+            gains[each.opcode] = each.name.endswith("dup") - each.name.endswith("pop")
+        else:
+            taken = sum(stack != EXEC for stack in each.takes)
+            gains[each.opcode] = (each.gives not in (None, EXEC)) - taken
+    return {"kinds": kinds, "opens": opens, "gains": gains}
+
+
+def gene_fields(course: Course, values: Values) -> dict[str, Any]:
+    """For a Walk."""
+    generators = sorted(_generators(course, values), key=lambda each: each.kind)
+    kinds = np.array([each.kind for each in generators])
+    weights = np.array([each.weight for each in generators], float)
+    shares = _shares({each.kind for each in generators}, values)
+    weights *= [shares[each.kind] / weights[kinds == each.kind].sum() for each in generators]
+    urn = np.repeat(np.arange(len(generators)), np.ceil(weights * URN).astype(int))
+    counts = [len(each.genes) for each in generators]
+    return _by_opcode(values["genome"]) | {
+        "urn": urn,
+        "kind_starts": np.searchsorted(kinds[urn], np.arange(KINDS + 1)),
+        "first_genes": np.cumsum([0, *counts]),
+        "gene_counts": counts,
+        "tag_limits": [each.tag_limit for each in generators],
+        "genes": [gene for each in generators for gene in each.genes],
+    }

@@ -1,0 +1,188 @@
+"""PushGP as the outer loop sees it."""
+
+import hashlib
+import time
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from metaopt.machine.compiler import compile_program
+from metaopt.machine.program import Program
+from metaopt.native.jit import address_of, run_kernel
+from metaopt.operator_file import Operator
+from metaopt.parameters import Space, Values
+from metaopt.problems.family import Instance
+from metaopt.problems.splits import Trial
+from metaopt.problems.truth_table import TruthTable
+from metaopt.solvers.interface import Budget, Outcomes, ProgramRun, Run, Solver, censored_outcomes
+from metaopt.solvers.push import settings, sketches
+from metaopt.solvers.push.bench import accuracy, most_tests, total_error
+from metaopt.solvers.push.course import Course
+from metaopt.solvers.push.evolution import evolve
+from metaopt.solvers.push.judges import course_for
+from metaopt.solvers.push.saving import save_program
+from metaopt.solvers.push.simplification import simplify
+from metaopt.solvers.push.spelling import spell
+from metaopt.solvers.push.words import points_of
+from metaopt.solvers.push.workspace import STEPS_PER_WORK, Workspace, limits_for
+
+_STAGE_EVALUATIONS = 6000  # that a race's first stage spends on each candidate
+_MOST_RUNS = 16
+# The others cost many times a small task's evaluations.
+_SEARCHED_SCHEMES = ("tournament", "parsimony", "lexicase", "fitness-sharing")
+_SAMPLING_SCHEMES = ("downsampled-lexicase", "informed-lexicase")
+_LEAST_SEARCHED_SAMPLE = 0.25
+
+
+@dataclass
+class PushRun(ProgramRun):
+    test_error: float | None = None
+    unsimplified_size: int = 0
+    # CPU seconds of "execution", "variation" and "selection", with the count of "children".
+    costs: dict[str, float] = field(default_factory=dict, compare=False, repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        return {name: value for name, value in super().to_json().items() if name != "costs"}
+
+
+class PushGp(Solver):
+    name = "push"
+    subject = "tokens"
+    usual_operator = "umad"
+    known_good = (
+        {"population": 30, "survival": 0.5, "selection": "lexicase"},
+        {"population": 8, "survival": 0.5, "selection": "lexicase"},
+        {"population": 100, "survival": 0.0, "selection": "lexicase"},
+    )
+
+    @property
+    def declared(self) -> Space:
+        _, own = settings.sort_of(self.family.name)
+        return tuple(
+            replace(each, default=own.get(each.name, each.default)) for each in settings.PARAMETERS
+        )
+
+    def searched(self, *, capped: bool) -> Space:
+        idle = settings.sort_of(self.family.name)[0].split()
+        is_packed = "control_weight" in idle
+        schemes = _SEARCHED_SCHEMES + (() if is_packed else _SAMPLING_SCHEMES)
+        narrowed: dict[str, dict[str, Any]] = {
+            "selection": {"choices": schemes},
+            "sample_rate": {"search": (_LEAST_SEARCHED_SAMPLE, 1)},
+        }
+        return tuple(
+            replace(each, **narrowed.get(each.name, {}))
+            for each in self.parameters
+            if each.name not in idle and {*each.when.get("selection", schemes)} & {*schemes}
+        )
+
+    def effort(self, budget: Budget) -> float:
+        return min(_STAGE_EVALUATIONS / budget.for_size(1), _MOST_RUNS)
+
+    def sketches(self, *, expert: bool) -> list[Operator]:
+        return [] if self.published else sketches.all_sketches()
+
+    def score(
+        self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
+    ) -> Outcomes:
+        rows = []
+        for space, seconds in self._run(program, values, trials, budget, seed):
+            found, exam, tests = (
+                space.evolution,
+                space.bench.exam,
+                space.bench.course.training.tests,
+            )
+            steps = exam.steps + space.walk.steps + space.selector.steps
+            spent = found.found_tests / tests
+            spent = found.found_steps / STEPS_PER_WORK if budget.cost == "work" else spent
+            rows.append((spent, found.best_wrong / tests, exam.tests_run / tests, steps, seconds))
+        spent, errors, *others = np.array(rows).T
+        outcomes = censored_outcomes(spent, errors, budget.for_size(1))
+        outcomes["evaluations"], outcomes["steps"], outcomes["seconds"] = others
+        return outcomes
+
+    def solve(
+        self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
+    ) -> list[Run]:
+        ended = self._run(program, values, trials, budget, seed)
+        return [_result(trial.instance, *run) for trial, run in zip(trials, ended, strict=True)]
+
+    def save(self, run: Run, instance: Instance, values: Values, path: Path) -> None:
+        course = _course(instance, values)
+        save_program(path, run.solution or "", instance.problem, limits_for(course, values))
+
+    def _run(
+        self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
+    ) -> Iterator[tuple[Workspace, float]]:
+        """Each run's workspace as it ended, and its CPU time."""
+        address_of(evolve)  # compiled now, so that it is not timed
+        values = {each.name: values.get(each.name, each.default) for each in self.parameters}
+        code = compile_program(program)
+        parents = 1 + any("mate" in line.definition.uses for line in program)
+        space, last = None, None
+        for instance, repeat in trials:
+            course = _course(instance, values)
+            shape = (
+                course.language,
+                course.training.tests,
+                most_tests(course),
+                len(course.heap),
+                course.longest,
+            )
+            if space is None or shape != last:
+                space, last = Workspace(course, code, parents, values, budget), shape
+            key = hashlib.blake2b(f"{seed} {instance.fingerprint} {repeat}".encode(), digest_size=8)
+            began = time.thread_time()
+            space.run(course, int.from_bytes(key.digest(), signed=True))
+            yield space, time.thread_time() - began
+
+
+def _course(instance: Instance, values: Values) -> Course:
+    return course_for(instance.problem, values["instructions"] == "usual")
+
+
+def _costs(space: Workspace, seconds: float) -> dict[str, float]:
+    evolution = space.evolution
+    varying, selecting = evolution.varying_ticks, evolution.selecting_ticks
+    ticks = {"variation": varying, "selection": selecting}
+    ticks["execution"] = evolution.all_ticks - varying - selecting
+    total = max(evolution.all_ticks, 1)
+    evolution.varying_ticks = evolution.selecting_ticks = evolution.all_ticks = 0
+    return {part: seconds * count / total for part, count in ticks.items()} | {
+        "children": evolution.children * (1 - evolution.survivors / evolution.population),
+        "tokens": float(evolution.lengths[evolution.current :][: evolution.population].mean()),
+    }
+
+
+def _result(instance: Instance, space: Workspace, seconds: float) -> Run:
+    evolution, bench, course = space.evolution, space.bench, space.bench.course
+    tests = course.training.tests
+    evaluations, found_at = -(-bench.exam.tests_run // tests), -(-evolution.found_tests // tests)
+    run_kernel(simplify, evolution)
+    errors = bench.errors(course.training)
+    run = PushRun(
+        instance=instance.name,
+        best=total_error(course.training, errors),
+        solution=spell(bench.exam.program, course.language, bench.machine.heap),
+        evaluations=evaluations,
+        solved=not errors.any(),
+        found_at=found_at,
+        size=points_of(bench.exam.program),
+        training_accuracy=accuracy(course.training, errors),
+        test_accuracy=None,
+        unsimplified_size=int(evolution.points[-1]),
+        costs=_costs(space, seconds),
+    )
+    if course.test:
+        errors = bench.errors(course.test)
+        run.solved = run.solved and not errors.any()
+        run.test_accuracy, run.test_error = (
+            accuracy(course.test, errors),
+            total_error(course.test, errors),
+        )
+        if isinstance(table := instance.problem, TruthTable) and table.outputs.shape[1] == 1:
+            run.answers = table.outputs[table.training_rows :, 0] ^ (errors != 0)
+    return run

@@ -1,0 +1,110 @@
+"""Setting up the blocks that a PushGP run works in."""
+
+import numpy as np
+
+from metaopt.errors import InputError
+from metaopt.machine.compiler import CompiledProgram
+from metaopt.native.jit import address_of, run_kernel
+from metaopt.parameters import Values
+from metaopt.search.walk import Walk
+from metaopt.selection.schemes import make_selection
+from metaopt.solvers.interface import Budget
+from metaopt.solvers.push.bench import MAX_STEPS, Bench, Limits
+from metaopt.solvers.push.breeding import Evolution
+from metaopt.solvers.push.course import Course
+from metaopt.solvers.push.evolution import evolve
+from metaopt.solvers.push.genes import gene_fields
+from metaopt.solvers.push.words import MAX_LENGTH
+
+STEPS_PER_WORK = 1000
+MAX_POPULATION_BYTES = 8 << 30
+_UNLIMITED = 1 << 62
+# What variation and selection usually cost for each evaluation, and for each of its tests.
+_OVERHEAD, _OVERHEAD_PER_TEST = 100, 8
+
+
+def limits_for(course: Course, values: Values) -> Limits:
+    """Loops need steps in proportion to their inputs. Code without any needs one for each point."""
+    steps = 500 + 15 * course.longest if not course.training.indivisible else values["max_points"]
+    return Limits(
+        values["step_limit"] or min(max(steps, values["max_points"]), MAX_STEPS),
+        values["max_points"],
+        values["max_length"] or min(100 + 4 * course.longest, MAX_LENGTH),
+        values["tag_matching"],
+    )
+
+
+class Workspace:
+    """Memory for runs on courses of one shape. It owns everything that the blocks point to."""
+
+    def __init__(
+        self, course: Course, code: CompiledProgram, parents: int, values: Values, budget: Budget
+    ) -> None:
+        self.bench = Bench(course, limits_for(course, values))
+        self._code, self._literals = code, np.array(code.literals)
+        population, points, tests = (
+            values["population"],
+            values["max_points"],
+            course.training.tests,
+        )
+        slots, slot_size, room = 2 * population + 1, 2 * points, 4 * points + 8
+        if 8 * slots * (slot_size + 2 * tests) > MAX_POPULATION_BYTES:
+            limit = MAX_POPULATION_BYTES >> 30
+            raise InputError(f"this population would pass the limit of {limit} GiB; lower it")
+        survivors = min(round(values["survival"] * population), population - 1)
+        drivers = {
+            name: values["selection"] == "combined" and values[name] == "true"
+            for name in ("drive_inputs", "drive_trace")
+        }
+        if drivers["drive_trace"]:
+            if not course.tracer:
+                raise InputError("drive_trace needs a task with one run for each case")
+            self.bench.exam.tracer = address_of(course.tracer)
+        draws = survivors + parents * (population - survivors)
+        self.selector = make_selection(
+            values["selection"], values, population, tests, draws, sum(drivers.values())
+        )
+        self.walk = Walk(
+            **gene_fields(course, values),
+            **{name: values[name] for name in Walk.__annotations__ if name in values},
+            room=room,
+            parts=2 * room,
+            tokens=3 * room + slots * slot_size,
+        )
+        amount, by_work = budget.for_size(1), budget.cost == "work"
+        overhead = amount * budget.work_cap * (_OVERHEAD + _OVERHEAD_PER_TEST * tests)
+        is_raw = values["selection"] == "epsilon-lexicase"
+        self.evolution = Evolution(
+            **{name: values[name] for name in Evolution.__annotations__ if name in values}
+            | drivers,
+            walk=self.walk,
+            exam=self.bench.exam,
+            selector=self.selector,
+            operator=code.address,
+            literals=self._literals.ctypes.data,
+            parents_per_child=parents,
+            first_slot=3 * room,
+            slot_size=slot_size,
+            error_scale=0 if is_raw else 1 / course.worst_error if course.worst_error else -1,
+            survivors=survivors,
+            is_nested=values["genome"] == "nested",
+            test_limit=_UNLIMITED if by_work else min(amount * tests, _UNLIMITED),
+            work_limit=min(amount * STEPS_PER_WORK, _UNLIMITED) if by_work else _UNLIMITED,
+            overhead_limit=_UNLIMITED if by_work else min(overhead, _UNLIMITED),
+            lengths=slots,
+            points=slots,
+            fitness=slots,
+            drivers=2 * slots,
+            outcomes=0 if self.selector.plan else slots * self.selector.tests,
+            nested=room,
+            owed=room,
+            items=room,
+        )
+
+    def run(self, course: Course, stream: int) -> None:
+        self.bench.load(course)
+        evolution = self.evolution
+        evolution.random, evolution.children = stream, 0
+        run_kernel(evolve, evolution)
+        while not evolution.ended:
+            run_kernel(evolve, evolution)
