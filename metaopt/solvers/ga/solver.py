@@ -152,9 +152,9 @@ class GeneticAlgorithm(Solver):
                 instance = trials[row].instance
                 best, solution = None, None
                 if not excess:
-                    best = _objective(instance, total)
+                    best = objective(instance, total)
                     solution = digits[at * instance.size : (at + 1) * instance.size]
-                solved = _reaches_optimum(instance, best)
+                solved = reaches_optimum(instance, best)
                 runs[row] = Run(instance.name, best, solution, spent, solved, found_at)
                 if self.traced:
                     runs[row].improvements = self._improvements(batch, at, instance)
@@ -177,14 +177,14 @@ class GeneticAlgorithm(Solver):
         if not hasattr(instance.model, "greedy"):
             return None
         total, excess = instance.model.score(instance.model.greedy())
-        return None if excess else _objective(instance, total.item())
+        return None if excess else objective(instance, total.item())
 
     def _decoded(self, totals: Int64s) -> Any:
         return decode_reals(totals) if self.family.real else totals
 
     def _improvements(self, batch: Batch, run: int, instance: Instance) -> list[tuple[int, float]]:
         times, totals = batch.traces.reshape(batch.runs, -1, 2)[run, : batch.trace_lengths[run]].T
-        values = [_objective(instance, total) for total in self._decoded(totals.copy()).tolist()]
+        values = [objective(instance, total) for total in self._decoded(totals.copy()).tolist()]
         return list(zip(times.tolist(), values, strict=True))
 
     def _run(
@@ -214,11 +214,11 @@ class GeneticAlgorithm(Solver):
             run_kernel(kernel, space.batch, space.search)
             seconds = time.thread_time() - began
             if space.search.failed:
-                _raise_failure([trial.instance for trial in alike])
+                raise_failure([trial.instance for trial in alike])
             yield rows, space.batch, seconds
 
 
-def _raise_failure(instances: Sequence[Instance]) -> None:
+def raise_failure(instances: Sequence[Instance]) -> None:
     for instance in instances:
         failure, instance.model.failure = instance.model.failure, None
         if isinstance(failure, InputError):
@@ -229,12 +229,12 @@ def _raise_failure(instances: Sequence[Instance]) -> None:
     raise InputError(f"the objective failed once, but not when called again, on one of {names}")
 
 
-def _objective(instance: Instance, total: float) -> float:
+def objective(instance: Instance, total: float) -> float:
     value = total if instance.maximise else 0 - total
     return value if instance.divisor == 1 else value / instance.divisor
 
 
-def _reaches_optimum(instance: Instance, best: float | None) -> bool:
+def reaches_optimum(instance: Instance, best: float | None) -> bool:
     optimum = instance.optimum
     if best is None or optimum is None:
         return False

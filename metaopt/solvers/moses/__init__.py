@@ -1,0 +1,1 @@
+"""MOSES: program search in demes of knobs built round exemplars in normal form."""
