@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from itertools import product
 
-from metaopt.machine.listing import parse_listing
 from metaopt.operator_file import Operator
-from metaopt.parameters import Parameter, Space
+from metaopt.parameters import Parameter
 from metaopt.problems.family import Family
+from metaopt.solvers.sketching import best_of, block, sketch
 
 _CONSTANTS = (
     Parameter("draws", 4, search=(1, 48)),
@@ -22,27 +22,11 @@ _CONSTANTS = (
 )
 
 
-def _operator(name: str, lines: list[str], constants: Space, tier: str | None = None) -> Operator:
-    words = " ".join(lines).split()
-    used = tuple(each for each in constants if each.name in words)
-    program = parse_listing("\n".join(lines), name, [each.name for each in used])
-    return Operator(name, program, constants=used, tier=tier)
-
-
-def _block(head: str, body: list[str]) -> list[str]:
-    return [f"{head} {len(body)}", *body]
-
-
-def _best_of(pick: str, score: list[str], count: str = "Rpt draws") -> list[str]:
-    """Sample positions, score each, and flip the best."""
-    return [*_block(count, [pick, *score, "Offer 0 1"]), "Commit"]
-
-
 def _first_good(score: list[str]) -> list[str]:
     """Scan on to the first position whose score reaches a bar, and flip that."""
     return [
         "Set 4 bar",
-        *_block("Rpt 64", ["PickSweep 0", *score, "If 4 1 2", "Flip 0", "Stp"]),
+        *block("Rpt 64", ["PickSweep 0", *score, "If 4 1 2", "Flip 0", "Stp"]),
         "Flip 0",
     ]
 
@@ -72,7 +56,7 @@ def _programs(family: Family, expert: bool) -> Iterator[list[str]]:
         if role in family.kernels
     ]
     for pick in picks + [f"PickTop 0 {feature} share" for feature in family.features]:
-        yield _block("Rpt flips", [pick, "Flip 0"])
+        yield block("Rpt flips", [pick, "Flip 0"])
     for feature in family.features:
         move = [f"PickBest 0 1 {feature} slip", "Flip 0"]
         yield ["Rnd 1", *move]
@@ -80,28 +64,28 @@ def _programs(family: Family, expert: bool) -> Iterator[list[str]]:
         if "slack" in family.kernels:
             yield ["Slack 1", *move]
             yield ["Slack 1 -1", *move]
-            kick = _block("Rpt drops", ["PickViolated 0", "Flip 0"])
-            yield [*kick, "Dec 1", *_block("While rounds", move)]
+            kick = block("Rpt drops", ["PickViolated 0", "Flip 0"])
+            yield [*kick, "Dec 1", *block("While rounds", move)]
             if "repair" in family.kernels and expert:
-                yield [*_block("Rpt flips", move), "Dec 1", *_block("Rpt drops", move), "Repair"]
+                yield [*block("Rpt flips", move), "Dec 1", *block("Rpt drops", move), "Repair"]
     for score in _scores(family):
         for pick in picks:
-            yield _block("Rpt flips", _best_of(pick, score))
+            yield block("Rpt flips", best_of(pick, score))
         yield _first_good(score)
-        drop = _best_of("PickOne 0", score)
-        yield _block("Rpt flips", drop + _best_of("PickZero 0", score))
+        drop = best_of("PickOne 0", score)
+        yield block("Rpt flips", drop + best_of("PickZero 0", score))
         if "pick_next" in family.kernels:
-            walk = ["PickViolated 0", "Width 3", *_best_of("PickNext 0", score, "Loop 3")]
-            yield _block("Rpt flips", walk)
-            yield _block("Rpt drops", ["PickViolated 0", "Flip 0"]) + _block("While rounds", walk)
+            walk = ["PickViolated 0", "Width 3", *best_of("PickNext 0", score, "Loop 3")]
+            yield block("Rpt flips", walk)
+            yield block("Rpt drops", ["PickViolated 0", "Flip 0"]) + block("While rounds", walk)
         if "slack" in family.kernels:
-            mend = _block("While rounds", _best_of("PickViolated 0", score))
-            yield _block("Rpt flips", _best_of("PickViolated 0", score)) + mend
-            yield _block("Rpt flips", ["PickViolated 0", "Flip 0"]) + mend
+            mend = block("While rounds", best_of("PickViolated 0", score))
+            yield block("Rpt flips", best_of("PickViolated 0", score)) + mend
+            yield block("Rpt flips", ["PickViolated 0", "Flip 0"]) + mend
 
 
 def all_sketches(family: Family, expert: bool) -> list[Operator]:
-    return [_operator("sketch", lines, _CONSTANTS) for lines in _programs(family, expert)]
+    return [sketch("sketch", lines, _CONSTANTS) for lines in _programs(family, expert)]
 
 
 def published_operators(size: int) -> list[Operator]:
@@ -114,6 +98,6 @@ def published_operators(size: int) -> list[Operator]:
         one_point += ["Add 1 1 1", "Add 1 1 0"][: 1 + int(digit)]
     one_point += ["Inc 1", "Ivt -1"]
     return [
-        _operator("uniform", uniform, (percent,), "general"),
-        _operator("one-point", one_point, (), "general"),
+        sketch("uniform", uniform, (percent,), "general"),
+        sketch("one-point", one_point, (), "general"),
     ]

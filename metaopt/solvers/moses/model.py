@@ -121,7 +121,10 @@ def _would_cycle(model: Model, test: int, target: int) -> bool:
 @inlined
 def _gather_rows(model: Model, leaf: int) -> None:
     """Fill `leaf_sets` and the leaf's counts."""
-    words, sets = model.row_words, model.link_of[model.targets[leaf]] * MAX_SETTINGS * model.row_words
+    words, sets = (
+        model.row_words,
+        model.link_of[model.targets[leaf]] * MAX_SETTINGS * model.row_words,
+    )
     for word in range(words):
         rows, node = -1, leaf
         while model.parents[node] != _NONE:

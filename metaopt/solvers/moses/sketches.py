@@ -9,7 +9,7 @@ from itertools import combinations, product
 from metaopt.operator_file import Operator
 from metaopt.parameters import Parameter
 from metaopt.search.knobs import FEATURES
-from metaopt.solvers.ga.sketches import best_of, block, sketch
+from metaopt.solvers.sketching import best_of, block, sketch
 
 _CONSTANTS = (
     Parameter("draws", 12, search=(2, 96)),
