@@ -13,8 +13,9 @@ from metaopt import catalogue
 from metaopt.errors import InputError, located, unknown
 from metaopt.files import line_of_key, parse_toml, read_text
 from metaopt.parameters import Parameter, Space, Values, belonging, checked, defaults
+from metaopt.problems.case_files import family_of_table
 from metaopt.problems.family import Family, Instance, all_families
-from metaopt.problems.folders import RUN_FILE, read_instances
+from metaopt.problems.folders import RUN_FILE, first_file, read_instances
 from metaopt.problems.user_class import UserClass, as_user_class, family_of, import_user_class
 from metaopt.solvers import SOLVERS
 
@@ -125,11 +126,13 @@ def _from_user(user: UserClass) -> ProblemClass:
 
 
 def _from_files(paths: list[Path], reading: _Reading) -> ProblemClass:
-    is_table = reading.target or (reading.solver == "moses" and paths[0].suffix.lower() == ".csv")
-    family = reading.family or (family_named("table") if is_table else None)
+    family = reading.family
+    if not family and (first := first_file(paths)):
+        name = family_of_table(first, reading.target, reading.solver)
+        family = family_named(name) if name else None
     family, instances = read_instances(paths, family, reading.optima, reading.target)
-    name = Path(os.path.commonpath([path.resolve() for path in paths])).name
-    return ProblemClass(name or family.name, family, instances=instances)
+    common = Path(os.path.commonpath([path.resolve() for path in paths])).name
+    return ProblemClass(common or family.name, family, instances=instances)
 
 
 def _from_toml(path: Path) -> ProblemClass:

@@ -38,6 +38,7 @@ def read_instances(
     if family.read is None:
         raise InputError(f"{family.name} problems have no file format")
     read = {file: list(family.read(Document(file, read_text(file), target))) for file in files}
+    _with_test_files(family, read)
     root = os.path.commonpath(
         [(each if each.is_dir() else each.parent).absolute() for each in paths]
     )
@@ -49,6 +50,18 @@ def read_instances(
     for table in [optima_table] if optima_table else tables:
         optima.apply_table(table, read)
     return family, [instance for instances in read.values() for instance in instances]
+
+
+def first_file(paths: Sequence[Path]) -> Path | None:
+    return next(iter(_survey(paths)[0]), None)
+
+
+def _with_test_files(family: Family, read: dict[Path, list[Instance]]) -> None:
+    """A file x_test.csv beside x_train.csv holds its test cases, and is no instance of its own."""
+    for file in list(read):
+        test = file.with_name(re.sub(r"train(ing)?", "test", file.name))
+        if family.with_test and test != file and test in read and file in read:
+            read[file] = [family.with_test(read[file][0], read.pop(test)[0])]
 
 
 def _survey(paths: Sequence[Path]) -> tuple[list[Path], list[Path], list[Path]]:

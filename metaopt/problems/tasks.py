@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from metaopt.native.blocks import Int64s
@@ -31,6 +32,7 @@ class Cases:
     preloaded: bool = False  # the inputs also start on their stacks
     squared: bool = False  # programs are ranked by their RMSE
     titles: tuple[str, ...] = ()  # of the columns, in the file that they came from
+    path: Path | None = None
 
     def instance(self) -> Instance:
         """Its fingerprint depends on the training cases, whatever their order."""

@@ -7,18 +7,25 @@ import numpy as np
 
 from metaopt.native.blocks import Float64s
 from metaopt.native.jit import address_of, run_kernel
+from metaopt.parameters import Parameter, checked
+from metaopt.problems.limits import MAX_LENGTH, MAX_OUTPUTS
 from metaopt.solvers.push.course import Course
 from metaopt.solvers.push.exam import TRACED_STEPS, Exam, Task, sit_all
 from metaopt.solvers.push.instructions.tags import MATCHING
 from metaopt.solvers.push.interpreter import interpreter_for
 from metaopt.solvers.push.state import STACKS, STRIDE, Machine
-from metaopt.solvers.push.words import EXEC, MAX_LENGTH, MAX_POINTS
+from metaopt.solvers.push.words import EXEC, MAX_POINTS
 
-MAX_OUTPUTS = 63
 MAX_TAGS = 4096
 MAX_STEPS = 1_000_000
 _HEAP_WORDS = 1 << 17  # that a run may allocate, besides some for each step
 _HEAP_WORDS_PER_STEP = 8
+_LIMITS = (
+    Parameter("step_limit", 1, limits=(0, MAX_STEPS)),
+    Parameter("max_points", 1, limits=(1, MAX_POINTS)),
+    Parameter("max_length", 1, limits=(0, MAX_LENGTH)),
+    Parameter("tag_matching", "", choices=MATCHING),
+)
 
 
 class Limits(NamedTuple):
@@ -26,6 +33,9 @@ class Limits(NamedTuple):
     max_points: int = 1000
     max_length: int = MAX_LENGTH
     tag_matching: str = MATCHING[0]
+
+    def checked(self) -> "Limits":
+        return Limits(**checked(_LIMITS, self._asdict()))
 
 
 def make_machine(
@@ -87,9 +97,10 @@ class Bench:
 
     def errors(self, task: Task) -> Float64s:
         """Of the exam's program on every test of the training or the test task."""
-        self.exam.task = task
-        run_kernel(sit_all, self.exam)
-        self.exam.task = self.course.training
+        exam, pass_or_fail = self.exam, self.exam.pass_or_fail
+        exam.task, exam.pass_or_fail = task, False
+        run_kernel(sit_all, exam)
+        exam.task, exam.pass_or_fail = self.course.training, pass_or_fail
         return self.exam.errors[: task.tests].copy()
 
 

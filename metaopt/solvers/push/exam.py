@@ -32,6 +32,7 @@ class Exam(Block):
     steps: int
     listed_count: int
     checking: int  # stop at the first error that is not the expected one
+    pass_or_fail: int  # every error counts as 1
     tests_run: int
     listed: Int64s  # the tests to run
     errors: Float64s
@@ -75,6 +76,7 @@ def below_top(m: Machine, stack: int, index: int) -> int:
 @inlined
 def record(e: Exam, test: int, error: float) -> bool:
     """Whether to go on."""
+    error = 1.0 if e.pass_or_fail and error else error
     e.errors[test] = error
     e.tests_run += 1
     return not e.checking or error == e.expected[test]

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from metaopt.errors import InputError
+from metaopt.problems.limits import MAX_LENGTH, MAX_NUMBER
 from metaopt.solvers.push.instructions import INSTRUCTIONS
 from metaopt.solvers.push.interpreter import HEAP_MARGIN
 from metaopt.solvers.push.words import (
@@ -20,8 +21,6 @@ from metaopt.solvers.push.words import (
     LIST,
     LITERAL,
     MAX_HEAP,
-    MAX_LENGTH,
-    MAX_NUMBER,
     MAX_POINTS,
     STRING,
     TYPES,

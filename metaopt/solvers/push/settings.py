@@ -4,11 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from metaopt.parameters import Parameter, Values
+from metaopt.problems.limits import MAX_LENGTH
 from metaopt.selection import schemes
 from metaopt.solvers.push.bench import MAX_STEPS
 from metaopt.solvers.push.instructions.tags import MATCHING
-from metaopt.solvers.push.spelling import MAX_TAG
-from metaopt.solvers.push.words import MAX_LENGTH, MAX_POINTS
+from metaopt.solvers.push.words import MAX_POINTS, MAX_TAG
 
 _SWITCH = ("false", "true")
 _COMBINED = {"selection": ("combined",)}
@@ -37,6 +37,7 @@ PARAMETERS = (
     ),
     Parameter("drive_inputs", "false", "combine the inputs read", _SWITCH, when=_COMBINED),
     Parameter("drive_trace", "false", "combine the trace's prediction", _SWITCH, when=_COMBINED),
+    Parameter("grading", "distance", "what an error is", ("distance", "pass-or-fail")),
     Parameter("genome", "plushy", "its form", ("plushy", "nested"), identity=True),
     Parameter(
         "initial_size", 50, "most genes in a first genome", limits=(1, MAX_POINTS), search=(4, 200)
@@ -71,7 +72,7 @@ SORTS: dict[str, tuple[str, dict[str, Any]]] = {
         {"selection": "downsampled-lexicase", "sample_rate": 0.05},
     ),
     "regression": (
-        f"{_STRAIGHT} shuffle_weight output_weight",
+        f"{_TAGS} control_weight shuffle_weight output_weight",
         {"selection": "epsilon-lexicase", "input_weight": 0.45},
     ),
     "calculator": (

@@ -19,6 +19,7 @@ from metaopt.solvers.push.words import (
     INTEGER,
     LIST,
     LITERAL,
+    MAX_TAG,
     STRING,
     TYPES,
     item,
@@ -26,7 +27,6 @@ from metaopt.solvers.push.words import (
     opcode_of,
 )
 
-MAX_TAG = 10**9
 BY_OPCODE = {each.opcode: each for each in INSTRUCTIONS.values()}
 _TAGS = (Kind.TAGGING, Kind.TAGGED)
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|;.*|\\(?:\w+|[^\n])|[()\[\]]|[^\s,()\[\]";]+|"')
@@ -93,7 +93,7 @@ class _Parser:
         raise InputError(unknown("instruction", token, known).partition(" (known")[0])
 
     def _vector(self) -> int:
-        values = []
+        values: list[Any] = []
         for token in self._tokens:
             if token == "]":
                 kind = type_of(values) or "a mix"

@@ -3,13 +3,13 @@
 from metaopt.native.blocks import Block, Fixed, Int64s
 from metaopt.native.intrinsics import bits_of, load_word, store_word
 from metaopt.native.jit import inlined, outlined
+from metaopt.problems.limits import MAX_NUMBER
 from metaopt.solvers.push.words import (
     BOOLEAN,
     EXEC,
     FLOAT,
     LIST,
     LITERAL,
-    MAX_NUMBER,
     REFUSED,
     STRING,
     TYPES,
@@ -43,6 +43,7 @@ class Machine(Block):
     outputs_written: int
     cursor: int  # in the first input, as a file
     tag_count: int
+    tags_changed: int
     tag_room: Fixed
     depths: Int64s
     outputs: Int64s

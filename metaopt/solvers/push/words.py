@@ -30,9 +30,8 @@ ELEMENT_OF = dict(zip((STRING, *VECTORS), (CHAR, INTEGER, FLOAT, BOOLEAN, STRING
 LIST = 0  # 1 and 2 are a genome's brackets
 LITERAL = 3  # plus the type
 
-MAX_NUMBER = 10**12
 MAX_POINTS = 8000
-MAX_LENGTH = 5000
+MAX_TAG = 10**9
 MAX_HEAP = 1 << 27
 REFUSED = -(1 << 63)  # from an instruction that changes nothing
 

@@ -6,6 +6,7 @@ from metaopt.errors import InputError
 from metaopt.machine.compiler import CompiledProgram
 from metaopt.native.jit import address_of, run_kernel
 from metaopt.parameters import Values
+from metaopt.problems.limits import MAX_LENGTH
 from metaopt.search.walk import Walk
 from metaopt.selection.schemes import make_selection
 from metaopt.solvers.interface import Budget
@@ -14,7 +15,6 @@ from metaopt.solvers.push.breeding import Evolution
 from metaopt.solvers.push.course import Course
 from metaopt.solvers.push.evolution import evolve
 from metaopt.solvers.push.genes import gene_fields
-from metaopt.solvers.push.words import MAX_LENGTH
 
 STEPS_PER_WORK = 1000
 MAX_POPULATION_BYTES = 8 << 30
@@ -47,7 +47,8 @@ class Workspace:
             values["max_points"],
             course.training.tests,
         )
-        slots, slot_size, room = 2 * population + 1, 2 * points, 4 * points + 8
+        slots, room = 2 * population + 1, 4 * points + 8
+        slot_size = 2 * points if values["genome"] == "nested" else points
         if 8 * slots * (slot_size + 2 * tests) > MAX_POPULATION_BYTES:
             limit = MAX_POPULATION_BYTES >> 30
             raise InputError(f"this population would pass the limit of {limit} GiB; lower it")
@@ -73,6 +74,8 @@ class Workspace:
         )
         amount, by_work = budget.for_size(1), budget.cost == "work"
         overhead = amount * budget.work_cap * (_OVERHEAD + _OVERHEAD_PER_TEST * tests)
+        self.bench.exam.pass_or_fail = values["grading"] == "pass-or-fail"
+        worst = self.bench.exam.pass_or_fail or course.worst_error
         is_raw = values["selection"] == "epsilon-lexicase"
         self.evolution = Evolution(
             **{name: values[name] for name in Evolution.__annotations__ if name in values}
@@ -85,7 +88,7 @@ class Workspace:
             parents_per_child=parents,
             first_slot=3 * room,
             slot_size=slot_size,
-            error_scale=0 if is_raw else 1 / course.worst_error if course.worst_error else -1,
+            error_scale=0 if is_raw else 1 / worst if worst else -1,
             survivors=survivors,
             is_nested=values["genome"] == "nested",
             test_limit=_UNLIMITED if by_work else min(amount * tests, _UNLIMITED),

@@ -13,11 +13,11 @@ _TAGGABLE = [stack for stack in range(STACKS) if stack != ELEMENT]
 
 @inlined
 def _first_from(m: Machine, tag: int) -> int:
-    low, high = 0, m.tag_count
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if m.tags[middle] < tag else (low, middle)
-    return low
+    low, count = 0, m.tag_count
+    while count > 1:
+        half = count >> 1
+        low, count = low + half * (m.tags[low + half - 1] < tag), count - half
+    return int(low + (count > 0 and m.tags[low] < tag))
 
 
 @inlined
@@ -40,7 +40,7 @@ def store(m: Machine, tag: int, code: int) -> None:
         for later in range(m.tag_count, at, -1):
             m.tags[later], m.tagged[later] = m.tags[later - 1], m.tagged[later - 1]
         m.tag_count += 1
-    m.tags[at], m.tagged[at] = tag, code
+    m.tags[at], m.tagged[at], m.tags_changed = tag, code, 1
 
 
 @inlined
@@ -61,7 +61,7 @@ def tag(m: Machine, word: int, stack: int, value: int) -> int:
 def untag(m: Machine, word: int) -> int:
     at = match(m, number_of(word))
     if at >= 0:
-        m.tag_count -= 1
+        m.tag_count, m.tags_changed = m.tag_count - 1, 1
         for later in range(at, m.tag_count):
             m.tags[later], m.tagged[later] = m.tags[later + 1], m.tagged[later + 1]
     return 0

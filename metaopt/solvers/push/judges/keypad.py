@@ -40,16 +40,15 @@ class KeyTask(Task):
 def _press_keys(e: Exam, task: KeyTask, case: int, tags: int, heap_top: int) -> None:
     m = e.machine
     clear(e, 0)
-    for at in range(tags):
+    for at in range(tags if m.tags_changed else 0):
         m.tags[at], m.tagged[at] = e.scratch[2 * at], e.scratch[2 * at + 1]
-    m.tag_count, m.heap_top = tags, heap_top
+    m.tag_count, m.tags_changed, m.heap_top = tags, 0, heap_top
     place(m, FLOAT, 0)
     for press in range(task.starts[case], task.starts[case + 1]):
         at = match(m, task.presses[press])
         if at >= 0:
             place(m, EXEC, m.tagged[at])
         proceed(e, e.step_limit)
-    e.steps += tags // 4
 
 
 def judge(e: Exam, task: KeyTask) -> None:

@@ -118,7 +118,7 @@ def _task(heap: Heap, columns: Int64s, inputs: int, cases: int, stack: int) -> P
 def prepare_circuit(table: TruthTable, only_usual: bool, heap: Heap) -> Course:
     """One output is read from the stack, with Koza's gates. More are written by instructions."""
     inputs, outputs, cut = table.inputs.shape[1], table.outputs.shape[1], table.training_rows
-    gates = _KOZA_GATES if outputs == 1 else _MULTIPLIER_GATES
+    gates: tuple[str, ...] = _KOZA_GATES if outputs == 1 else _MULTIPLIER_GATES
     gates = gates if only_usual else tuple(dict.fromkeys(_KOZA_GATES + _MULTIPLIER_GATES))
     language = Language(
         tuple(f"boolean_{gate}" for gate in gates),

@@ -1,0 +1,5 @@
+"""Limits on the values in a task's cases, which Push programs share."""
+
+MAX_NUMBER = 10**12
+MAX_LENGTH = 5000  # of a string or vector
+MAX_OUTPUTS = 63

@@ -1,0 +1,179 @@
+"""Running Push programs that are given as text."""
+
+import ctypes
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from metaopt.errors import InputError
+from metaopt.native.blocks import Block, Float64s, Int64s
+from metaopt.native.jit import address_of, run_kernel
+from metaopt.problems.tasks import Cases, Column, type_of
+from metaopt.solvers.push.bench import Bench, Limits, allowance, make_machine
+from metaopt.solvers.push.exam import Exam, list_all, sit
+from metaopt.solvers.push.instructions import INSTRUCTIONS
+from metaopt.solvers.push.judges.cases import ports_of, prepare
+from metaopt.solvers.push.language import Heap, Language, decoded, instructions_on
+from metaopt.solvers.push.spelling import parse, spell
+from metaopt.solvers.push.state import MAX_DEPTH, STACKS, STRIDE
+from metaopt.solvers.push.words import CODE, ELEMENT, EXEC, MAX_TAG, TYPES, item
+
+Inputs = Sequence[Any] | Mapping[str, Any]
+
+
+def _columns(prefix: str, values: Inputs) -> tuple[Column, ...]:
+    named = (
+        values
+        if isinstance(values, Mapping)
+        else {f"{prefix}{at + 1}": each for at, each in enumerate(values)}
+    )
+    for name, value in named.items():
+        if type_of(value) is None:
+            raise InputError(f"{name} has no Push type: {value!r:.60}")
+    return tuple(Column(name, str(type_of(value))) for name, value in named.items())
+
+
+def _needs(used: Iterable[str]) -> frozenset[str]:
+    """Every instruction of the types in use, so that many programs share one interpreter."""
+    stacks = {EXEC}.union(*(INSTRUCTIONS[name].stacks for name in used))
+    return frozenset([*used, *instructions_on(stacks, only_usual=False)])
+
+
+class Interpreter:
+    """One program with its inputs, ready to run. The keywords are those of `Limits`.
+
+    A sequence of inputs is read by `in1`, `in2` and so on; a mapping, by its keys.
+    """
+
+    def __init__(
+        self,
+        program: str,
+        inputs: Inputs = (),
+        *,
+        columns: Sequence[Column] | None = None,
+        source: object = "program",
+        **limits: Any,
+    ) -> None:
+        self._limits, self._heap = Limits(**limits).checked(), Heap()
+        self._language = Language((), ports_of(tuple(columns or _columns("in", inputs))))
+        self._program, used = parse(program, self._language, self._heap, source)
+        self._needs = _needs(used | self._language.needs)
+        self._room = -1
+        self.reset(inputs)
+
+    def reset(self, inputs: Inputs = ()) -> Self:
+        """Start again, with inputs of the same types."""
+        heap, values = Heap(), inputs.values() if isinstance(inputs, Mapping) else inputs
+        heap.words = self._heap.words.copy()
+        ports = zip(self._language.inputs, values, strict=True)
+        row = heap.add([heap.value(stack, value) for (_, stack), value in ports])
+        if len(heap.words) > self._room:
+            self._room = 2 * len(heap.words)
+            self._machine = make_machine(self._needs, range(STACKS), self._limits, self._room)
+        m, self.steps = self._machine, 0
+        m.heap[: len(heap.words)], m.depths[:] = heap.words, 0
+        m.inputs, m.tag_count, m.cursor = row, 0, 0
+        m.heap_top, m.heap_end = len(heap.words), len(heap.words) + allowance(self._limits)
+        self._schedule(self._program)
+        return self
+
+    def _schedule(self, word: int) -> None:
+        m = self._machine
+        m.stacks[EXEC * STRIDE + m.depths[EXEC]] = word
+        m.depths[EXEC] = min(m.depths[EXEC] + 1, MAX_DEPTH)
+
+    def run(self, steps: int | None = None) -> Self:
+        """Go on until the exec stack is empty, or for the step limit."""
+        prototype = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_int64)
+        limit = self._limits.step_limit if steps is None else max(steps, 0)
+        self.steps += prototype(self._machine.interpreter)(self._machine.address, limit)
+        return self
+
+    def trace(self) -> Iterator[dict[str, list[Any]]]:
+        """Run, and give the stacks at the start and after each step."""
+        yield self.stacks
+        for _ in range(self._limits.step_limit):
+            if not self._machine.depths[EXEC]:
+                return
+            yield self.run(1).stacks
+
+    def call(self, tag: int) -> Self:
+        """Run the code that the tag matches. The stacks and tags of earlier calls are kept."""
+        if not 0 <= tag <= MAX_TAG:
+            raise InputError(f"a tag is from 0 to {MAX_TAG:,}")
+        self._schedule(item(INSTRUCTIONS["tagged"].opcode, tag))
+        return self.run(self._limits.step_limit + 1)
+
+    def stack(self, name: str, most: int = MAX_DEPTH) -> list[Any]:
+        """From the top down. Code is given as text."""
+        m, stack = self._machine, TYPES.index(name)
+        words = m.stacks[stack * STRIDE :][: m.depths[stack]][::-1][:most].tolist()
+        if stack in (EXEC, CODE):
+            return [spell(word, self._language, m.heap) for word in words]
+        return [decoded(m.heap, stack, word) for word in words]
+
+    @property
+    def stacks(self) -> dict[str, list[Any]]:
+        """Those that are not empty."""
+        depths = self._machine.depths
+        return {
+            name: self.stack(name) for at, name in enumerate(TYPES) if depths[at] and at != ELEMENT
+        }
+
+    @property
+    def tags(self) -> dict[int, str]:
+        m = self._machine
+        pairs = zip(m.tags[: m.tag_count].tolist(), m.tagged[: m.tag_count].tolist(), strict=True)
+        return {tag: spell(word, self._language, m.heap) for tag, word in pairs}
+
+
+class Scores(NamedTuple):
+    errors: Float64s  # a row for each program, with each case's outputs in turn
+    steps: int
+    seconds: float  # of CPU time, in the interpreter and the comparisons
+
+
+class _Cohort(Block):
+    count: int
+    programs: Int64s
+    errors: Float64s
+
+
+def _sit_cohort(e: Exam, cohort: _Cohort) -> None:
+    list_all(e)
+    for index in range(cohort.count):
+        e.program = cohort.programs[index]
+        sit(e)
+        for test in range(e.task.tests):
+            cohort.errors[index * e.task.tests + test] = e.errors[test]
+
+
+def score_on(programs: Sequence[str], cases: Cases, limits: Limits, source: object) -> Scores:
+    heap = Heap()
+    course = prepare(cases, True, heap)
+    parsed = {text: parse(text, course.language, heap, source) for text in dict.fromkeys(programs)}
+    language = replace(course.language, instructions=(), constants=())
+    course = replace(course, language=language, heap=np.array(heap.words, np.int64))
+    bench = Bench(
+        course, limits, _needs(language.needs.union(*(used for _, used in parsed.values())))
+    )
+    words, tests = [parsed[text][0] for text in programs], course.training.tests
+    cohort = _Cohort(count=len(words), programs=words, errors=len(words) * tests)
+    address_of(_sit_cohort)
+    began = time.thread_time()
+    run_kernel(_sit_cohort, bench.exam, cohort)
+    return Scores(cohort.errors.reshape(-1, tests), bench.exam.steps, time.thread_time() - began)
+
+
+def score(
+    programs: Sequence[str], cases: Sequence[tuple[Sequence[Any], Sequence[Any]]], **limits: Any
+) -> Scores:
+    """Every program's errors on pairs of inputs and outputs. Outputs are the tops of the stacks."""
+    if not cases:
+        raise InputError("there are no cases")
+    columns = _columns("in", cases[0][0]), _columns("out", cases[0][1])
+    rows = [(*inputs, *outputs) for inputs, outputs in cases]
+    return score_on(programs, Cases(*columns, rows), Limits(**limits).checked(), "program")
