@@ -7,18 +7,30 @@ from metaopt.errors import InputError as InputError
 
 if TYPE_CHECKING:
     from metaopt.commands.contents import contents as contents
+    from metaopt.commands.dashboard import dashboard as dashboard
     from metaopt.commands.explain import explain as explain
     from metaopt.commands.export import export as export
     from metaopt.commands.run import run as run
     from metaopt.commands.solve import solve as solve
     from metaopt.commands.train import train as train
+    from metaopt.commands.tune import tune as tune
     from metaopt.commands.validate import validate as validate
     from metaopt.problems.user_class import UserClass as UserClass
 
 # Each is imported on first use, so that a command loads only what it needs.
 _HOMES = {"UserClass": "problems.user_class"} | {
     verb: f"commands.{verb}"
-    for verb in ("contents", "explain", "export", "run", "solve", "train", "validate")
+    for verb in (
+        "contents",
+        "dashboard",
+        "explain",
+        "export",
+        "run",
+        "solve",
+        "train",
+        "tune",
+        "validate",
+    )
 }
 
 

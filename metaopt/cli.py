@@ -6,6 +6,7 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any
 
 import metaopt
@@ -33,6 +34,14 @@ def _add_job_options(parser: argparse.ArgumentParser) -> None:
     option("--preset", metavar="published", help="use the source paper's settings")
     option("--seed", metavar="N", help="default: 0")
     option("--jobs", metavar="N", help="default: all cores")
+    option("--scheduler", metavar="ADDRESS", help="make the runs on this Dask cluster")
+
+
+def _add_design_options(parser: argparse.ArgumentParser, steps: str) -> None:
+    parser.add_argument("--out", metavar="DIR", help="new, or to resume (default: runs/CLASS-N)")
+    length = parser.add_mutually_exclusive_group()
+    length.add_argument(f"--{steps}", metavar="N")
+    length.add_argument("--time", metavar="90s", help="stop searching after this long")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -46,6 +55,7 @@ def _parser() -> argparse.ArgumentParser:
         return command
 
     train = verb("train", "design an operator and test it", "train", "show_training")
+    tune = verb("tune", "search parameters with Optuna and test them", "tune", "show_tuning")
     validate = verb("validate", "test an operator against baselines", "validate", "show_validation")
     solve = verb("solve", "apply an operator to instances", "solve", "show_solutions")
     explain = verb("explain", "show what an operator does", "explain", "show_explanation")
@@ -53,19 +63,23 @@ def _parser() -> argparse.ArgumentParser:
     run = verb("run", "apply a saved program or formula to new inputs", "run", "show_answers")
     run.add_argument("model", metavar="FILE", help="from solve --save")
     run.add_argument("inputs", metavar="TABLE")
+    dashboard = verb("dashboard", "watch a run in a browser", "dashboard", "show_dashboard")
+    dashboard.add_argument("folder", metavar="DIR", help="of train or tune")
+    dashboard.add_argument("--port", metavar="N", help="on 127.0.0.1 (default: any free one)")
     verb("list", "list the classes and operators", "contents", "show_contents")
 
     for command in (validate, explain, export):
         command.add_argument("operator", metavar="OPERATOR", help=_OPERATOR_HELP)
-    for command in (train, validate, solve):
+    for command in (train, tune, validate, solve):
         command.add_argument("problem_class", metavar="CLASS", nargs="+", help=_CLASS_HELP)
     explain.add_argument("problem_class", metavar="CLASS", nargs="*", help="to measure it on")
-    for command in (train, validate):
+    for command in (train, tune, validate):
         command.add_argument("--test", metavar="PATH", help="a separate test set")
-    train.add_argument("--out", metavar="DIR", help="a new folder (default: runs/CLASS-N)")
-    length = train.add_mutually_exclusive_group()
-    length.add_argument("--generations", metavar="N")
-    length.add_argument("--time", metavar="90s", help="stop evolving after this long")
+    _add_design_options(train, "generations")
+    _add_design_options(tune, "trials")
+    tune.add_argument("--operator", help="tune this one only: " + _OPERATOR_HELP)
+    tune.add_argument("--outer", action="store_true", help="tune the outer loop's own settings")
+    validate.add_argument("--out", metavar="DIR", help="a folder for the report")
     validate.add_argument("--against", metavar="OPERATOR,...", default=(), help="not the panel")
     solve.add_argument("--operator", help=_OPERATOR_HELP)
     solve.add_argument("--runs", metavar="N", help="in all (default: one for each instance)")
@@ -75,9 +89,9 @@ def _parser() -> argparse.ArgumentParser:
     export.add_argument("--out", metavar="FILE", help="a new file (default: standard output)")
     export.add_argument("--problem", help="the family, if the operator names none")
     explain.add_argument("--bits", metavar="N", help="the length of the parents")
-    for command in (train, validate, solve, explain):
+    for command in (train, tune, validate, solve, explain):
         _add_job_options(command)
-    for command in (train, validate, solve, explain, export):
+    for command in (train, tune, validate, solve, explain, export):
         command.add_argument(
             "--set",
             dest="settings",
@@ -89,7 +103,7 @@ def _parser() -> argparse.ArgumentParser:
     return parser
 
 
-def _run(arguments: dict[str, Any]) -> str:
+def _run(arguments: dict[str, Any]) -> None:
     function, show, as_json = (arguments.pop(key) for key in ("function", "show", "json"))
     if "problem_class" in arguments:
         given = arguments["problem_class"]
@@ -98,8 +112,13 @@ def _run(arguments: dict[str, Any]) -> str:
     if "settings" in arguments:
         arguments["settings"] = dict(arguments["settings"] or ())
     result = getattr(metaopt, function)(**arguments)
-    if as_json:
-        return json.dumps(result.to_json())
+    print(json.dumps(result.to_json()) if as_json else _as_text(result, show), flush=True)
+    if function == "dashboard":
+        with result, suppress(KeyboardInterrupt):
+            result.wait()
+
+
+def _as_text(result: object, show: str) -> str:
     from metaopt.reporting import terminal
 
     return str(getattr(terminal, show)(result))
@@ -112,13 +131,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("metaopt").setLevel(logging.INFO)
     try:
-        print(_run(arguments), flush=True)
+        _run(arguments)
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
         print(f"metaopt: {error}", file=sys.stderr)
         return 2
-    except KeyboardInterrupt:
-        print("metaopt: interrupted", file=sys.stderr)
+    except KeyboardInterrupt as interrupt:
+        print("metaopt: interrupted.", *getattr(interrupt, "__notes__", ()), file=sys.stderr)
         return 130
     return 0

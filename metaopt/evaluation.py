@@ -1,20 +1,25 @@
-"""Running candidates on trials, in parallel. Nothing else knows joblib."""
+"""The one question that the layers above ask: how do these candidates do on these trials?"""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from importlib.util import find_spec
 from itertools import compress
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from metaopt.errors import InputError
 from metaopt.machine.program import Program, bind
 from metaopt.machine.simplifier import simplify
 from metaopt.operator_file import Operator
 from metaopt.parameters import Space, Values, active
 from metaopt.problems.splits import Trial
-from metaopt.solvers.interface import Budget, Outcomes, Run, Solver
+from metaopt.running.cores import Cores
+from metaopt.running.journal import Journal
+from metaopt.running.tasks import Task, Workers, program_text
+from metaopt.solvers.interface import OUTCOME, Budget, Outcomes, Run, Solver
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,16 +60,13 @@ class Evaluator:
     """Results depend on the seed and the trial, never on the worker or the number of jobs."""
 
     solver: Solver
-    jobs: int | None = None  # None for every core
+    where: Workers = field(default_factory=Cores)
+    journal: Journal | None = None  # outcomes that it holds are not computed again
     runs_made: int = field(default=0, init=False)
 
-    @cached_property
+    @property
     def workers(self) -> int:
-        if self.jobs:
-            return self.jobs
-        from joblib import cpu_count
-
-        return int(cpu_count())
+        return self.where.count
 
     def score(
         self,
@@ -75,16 +77,11 @@ class Evaluator:
     ) -> Outcomes:
         """A row for each candidate and a column for each trial. Candidates may share one seed."""
         seeds = [seeds] * len(candidates) if isinstance(seeds, int) else seeds
-        pieces = -(-4 * self.workers // len(candidates)) if self.workers > 1 else 1
-        length = -(-len(trials) // pieces)
-        tasks = (
-            (candidate.program, candidate.values, trials[start : start + length], budget, seed)
+        tasks = [
+            Task(candidate.program, candidate.values, trials, budget, seed)
             for candidate, seed in zip(candidates, seeds, strict=True)
-            for start in range(0, len(trials), length)
-        )
-        self.runs_made += len(candidates) * len(trials)
-        outcomes = np.concatenate(list(self._map(self.solver.score, tasks)))
-        return outcomes.reshape(len(candidates), len(trials))
+        ]
+        return self._outcomes(tasks).reshape(len(candidates), len(trials))
 
     def score_some(
         self,
@@ -95,26 +92,56 @@ class Evaluator:
         seed: int,
     ) -> Outcomes:
         """Only the runs where the matrix `wanted` is true, row by row."""
-        tasks = (
-            (candidate.program, candidate.values, list(compress(trials, row)), budget, seed)
+        tasks = [
+            Task(candidate.program, candidate.values, list(compress(trials, row)), budget, seed)
             for candidate, row in zip(candidates, wanted, strict=True)
             if row.any()
-        )
-        self.runs_made += int(wanted.sum())
-        return np.concatenate(list(self._map(self.solver.score, tasks)))
+        ]
+        return self._outcomes(tasks)
 
     def solve(
         self, candidate: Candidate, batches: Iterable[Sequence[Trial]], budget: Budget, seed: int
     ) -> Iterator[list[Run]]:
-        tasks = ((candidate.program, candidate.values, batch, budget, seed) for batch in batches)
-        return self._map(self.solver.solve, tasks)
+        tasks = (Task(candidate.program, candidate.values, each, budget, seed) for each in batches)
+        return self.where.map(self.solver, "solve", tasks)
 
-    def _map(self, function: Callable[..., Any], tasks: Iterable[tuple[Any, ...]]) -> Iterator[Any]:
-        if self.workers == 1:
-            return (function(*task) for task in tasks)
-        from joblib import Parallel, delayed
+    def _outcomes(self, tasks: list[Task]) -> Outcomes:
+        self.runs_made += sum(len(task.trials) for task in tasks)
+        if self.journal is None:
+            return self._computed(tasks)
+        data = self.journal.answer(_question(tasks), lambda: self._computed(tasks).tobytes())
+        return np.frombuffer(data, OUTCOME).copy()
 
-        prefer = "threads" if self.solver.in_process else "processes"
-        parallel = Parallel(self.workers, prefer=prefer, return_as="generator", max_nbytes=None)
-        results: Iterator[Any] = parallel(delayed(function)(*task) for task in tasks)
-        return results
+    def _computed(self, tasks: list[Task]) -> Outcomes:
+        workers = self.workers
+        count = -(-4 * workers // len(tasks)) if workers > 1 else 1
+        pieces = [piece for task in tasks for piece in _divided(task, count)]
+        return np.concatenate(list(self.where.map(self.solver, "score", pieces)))
+
+
+def workers_for(jobs: int | None, scheduler: str | None) -> Workers:
+    if not scheduler:
+        return Cores(jobs)
+    if not find_spec("distributed"):
+        raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'")
+    from metaopt.running.cluster import Cluster
+
+    return Cluster(scheduler)
+
+
+def _divided(task: Task, pieces: int) -> Iterator[Task]:
+    length = -(-len(task.trials) // pieces)
+    for start in range(0, len(task.trials), length):
+        yield task._replace(trials=task.trials[start : start + length])
+
+
+def _question(tasks: Sequence[Task]) -> str:
+    """All that the tasks' outcomes depend on, for one solver."""
+    parts: list[object] = [OUTCOME]
+    last = None
+    for program, values, trials, budget, seed in tasks:
+        parts += [program_text(program), sorted(values.items()), budget, seed]
+        if trials is not last:
+            parts.append([(instance.fingerprint, repeat) for instance, repeat in trials])
+        last = trials
+    return repr(parts)

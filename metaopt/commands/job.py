@@ -6,7 +6,7 @@ from statistics import median_low
 from typing import Any, TypedDict
 
 from metaopt.errors import InputError, unknown
-from metaopt.evaluation import Candidate, Evaluator
+from metaopt.evaluation import Candidate, Evaluator, workers_for
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Parameter, Space, Values, belonging, checked
 from metaopt.problems.classes import BUDGET, SOLVER, Paths, ProblemClass, load_class
@@ -43,6 +43,7 @@ class Options(TypedDict, total=False):
     settings: Values | None  # as `--set` gives them
     seed: int | None
     jobs: int | None
+    scheduler: str | None  # the address of a Dask scheduler, whose workers then make the runs
     progress: bool
 
 
@@ -113,7 +114,7 @@ def prepare(
         solver.parameters, {**(solver.preset if solver.published else {}), **settings}
     )
     budget = _budget(problems, solver, chosen, operator)
-    evaluator = Evaluator(solver, chosen.get("jobs"))
+    evaluator = Evaluator(solver, workers_for(chosen.get("jobs"), options.get("scheduler")))
     return Job(problems, solver, evaluator, budget, settings, pinned, chosen.get("seed", 0))
 
 

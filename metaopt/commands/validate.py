@@ -6,6 +6,13 @@ from dataclasses import replace
 from typing import Any, Unpack
 
 from metaopt.commands.job import Job, Options, prepare
+from metaopt.commands.recording import (
+    Recorded,
+    command_line,
+    operator_digest,
+    recording,
+    write_findings,
+)
 from metaopt.operator_file import Operator, load_operator
 from metaopt.problems.splits import split_for_validation
 from metaopt.reporting.progress import Progress
@@ -22,12 +29,15 @@ def validate(
     problem_class: Any,
     *,
     against: GivenOperator | Sequence[GivenOperator] = (),
+    out: str | os.PathLike[str] | None = None,
     **options: Unpack[Options],
 ) -> Validation:
     """Compare the operator with the tuned hand-designed panel, or with `against`.
 
     Rivals in `against` run as they are. The exception is a hand-designed operator from the
     catalogue that faces a trained one: it is tuned first, as the trained one was.
+
+    `out` is a folder for a report. The result then has `folder`, `report` and `command` too.
     """
     subject = replace(load_operator(operator), tier=None)
     job = prepare(problem_class, options, subject, (EFFORT,))
@@ -42,15 +52,35 @@ def validate(
     )
     offered = job.problems.test or job.problems.instances
     left_out = sum(instance.fingerprint in seen for instance in offered)
-    arena, panel = job.arena(pool), Panel([], [])
-    with Progress(options.get("progress", False)) as progress:
+    progress = Progress(options.get("progress", False))
+
+    def prove() -> Proof:
+        arena, panel = job.arena(pool), Panel([], [])
         if tuning:
             progress.stage("Tuning baselines")
             panel = tune_panel(arena, tunable).retuned(arena, 2, [candidate.values])
         progress.stage("Testing on unseen instances")
         baselines = fixed + (panel.everyone if against else panel.finalists)
-        proof = Proof(arena, test, candidate, baselines, panel.everyone)
-        return proof.conclude(job.solver.size, left_out)
+        return Proof(arena, test, candidate, baselines, panel.everyone)
+
+    if not out:
+        with progress:
+            return prove().conclude(job.solver.size, left_out)
+    named = rivals if against else []
+    more = ["--against", ",".join(rival.name for rival in named)] if named else []
+    command = command_line(["validate", subject.name], problem_class, options, job, more)
+    operators = {each.name: operator_digest(each) for each in (subject, *named)}
+    asked = {"verb": "validate", "operators": operators}
+    with recording(out, job, asked, {"command": command}) as folder, progress:
+        if folder.result:
+            return Recorded.from_json(folder.result | {"folder": folder.path})
+        proof = prove()
+        found = proof.conclude(job.solver.size, left_out)
+        result = Recorded(**vars(found), folder=folder.path, command=command)
+        progress.stage("Writing the report")
+        write_findings(folder, job, proof, result)
+        folder.finish(result.to_json())
+    return result
 
 
 def _rivals(

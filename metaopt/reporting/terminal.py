@@ -11,10 +11,12 @@ from metaopt.reporting.synthesis import show_answers as show_answers
 
 if TYPE_CHECKING:  # so that `list` does not wait for Numba
     from metaopt.commands.contents import Contents
+    from metaopt.commands.dashboard import Dashboard
+    from metaopt.commands.designing import Design
     from metaopt.commands.explain import Explanation
     from metaopt.commands.export import Export
     from metaopt.commands.solutions import Solutions
-    from metaopt.commands.train import Training
+    from metaopt.commands.tune import Tuning
     from metaopt.validation.results import Validation
 
 
@@ -68,12 +70,27 @@ def show_validation(validation: "Validation") -> str:
     ]
     if validation.left_out:
         lines.append(f"Left out {validation.left_out} instances that were used in training.")
+    if report := getattr(validation, "report", None):
+        lines.append(f"The report is {report}.")
     return "\n".join([*lines, validation.summary])
 
 
-def show_training(training: "Training") -> str:
+def show_training(training: "Design") -> str:
     saved = f"Saved as {training.operator}. To repeat: {training.command}"
     return f"{training.listing}\n{saved}\n\n{show_validation(training)}"
+
+
+def show_tuning(tuning: "Tuning") -> str:
+    best = ", ".join(
+        f"{name} = {_figure(value, '.4g') if isinstance(value, float) else value}"
+        for name, value in tuning.best_parameters.items()
+    )
+    trials = f"Of {tuning.trials:,} trials, {tuning.pruned:,} were pruned."
+    return f"{trials} The best was trial {tuning.best_trial}: {best}.\n\n{show_training(tuning)}"
+
+
+def show_dashboard(dashboard: "Dashboard") -> str:
+    return f"Serving {dashboard.url} until Ctrl-C."
 
 
 def show_export(export: "Export") -> str:

@@ -4,10 +4,15 @@ from metaopt.parameters import Parameter
 from metaopt.selection.schemes import SCHEMES
 
 EFFORT = Parameter("effort", 1.0, "scales the runs behind every decision", limits=(0.001, 1000))
+EXPERT_START = Parameter(
+    "expert_start", True, "start from the expert operators too, and use `Repair`"
+)
 PARAMETERS = (
     Parameter("search", "linear-gp", "the outer search", ("linear-gp", "hill-climber")),
-    Parameter("expert_start", True, "start from the expert operators too, and use `Repair`"),
-    Parameter("offspring", 60, "new candidates in each generation", limits=(1, 10_000)),
+    EXPERT_START,
+    Parameter(
+        "offspring", 60, "new candidates in each generation", limits=(1, 10_000), search=(8, 240)
+    ),
     Parameter("outer_selection", "tournament", "how parents are chosen", tuple(SCHEMES)),
     Parameter("racing", True, "under `tournament`, drop losers early and skip duplicates"),
     EFFORT,

@@ -14,6 +14,7 @@ from metaopt.problems.splits import Trial, stream
 from metaopt.solvers.interface import Outcomes
 from metaopt.tuning.arena import Arena
 from metaopt.validation import statistics
+from metaopt.validation.curves import BUDGET_FACTORS, BudgetPoint, budget_curves
 from metaopt.validation.results import (
     BETTER,
     NO_DIFFERENCE,
@@ -44,8 +45,8 @@ class Proof:
         baselines: Sequence[Candidate],
         reserves: Sequence[Candidate] = (),
     ) -> None:
-        self._arena, self._instances, self._reserves = arena, instances, reserves
-        self._candidate, self._baselines = candidate, list(baselines)
+        self._arena, self.instances, self._reserves = arena, instances, reserves
+        self.candidate, self._baselines = candidate, list(baselines)
         wanted = round(_RUNS_PER_EFFORT * arena.effort / len(instances))
         self._repeats = max(wanted, _FEWEST_REPEATS)
         self._streams = stream(arena.seed, "test runs")
@@ -62,22 +63,22 @@ class Proof:
     def _run(self, candidates: Sequence[Candidate], factor: float, once: bool = False) -> Outcomes:
         """Candidates by instances by repeats. Each candidate has streams of its own."""
         repeats = 1 if once else max(round(self._repeats / max(factor, 1) ** 0.75), 1)
-        trials = [Trial(each, repeat) for each in self._instances for repeat in range(repeats)]
+        trials = [Trial(each, repeat) for each in self.instances for repeat in range(repeats)]
         seeds = self._streams.integers(1 << 62, size=len(candidates)).tolist()
         budget = self._arena.budget.times(factor)
         outcomes = self._arena.evaluator.score(candidates, trials, budget, seeds)
-        return outcomes.reshape(len(candidates), len(self._instances), repeats)
+        return outcomes.reshape(len(candidates), len(self.instances), repeats)
 
     def _means(self, candidate: Candidate, field: str) -> Float64s:
         return np.asarray(self._outcomes[candidate][field].mean(axis=1))
 
     def _lead(self, baseline: Candidate, field: str) -> Float64s:
-        return self._means(self._candidate, field) - self._means(baseline, field)
+        return self._means(self.candidate, field) - self._means(baseline, field)
 
     def _verdict(self, baseline: Candidate) -> str:
         """A significant test counts only if the ranks and the means all point the same way."""
         p_value, effect = self._tests[baseline]
-        direction = 1 if self._instances[0].maximise else -1
+        direction = 1 if self.instances[0].maximise else -1
         leads = self._lead(baseline, "quality").mean(), self._lead(baseline, "value").mean()
         if p_value >= statistics.ALPHA or min(effect * leads[0], effect * direction * leads[1]) < 0:
             return NO_DIFFERENCE
@@ -94,13 +95,13 @@ class Proof:
             )
             first = point_of(self._outcomes[panel[0]])
             ladder = Ladder(self._arena, panel, reserves, first, self._run_one)
-            self._speedups[tier] = ladder.speedup(point_of(self._outcomes[self._candidate]))
+            self._speedups[tier] = ladder.speedup(point_of(self._outcomes[self.candidate]))
         return self._speedups[tier]
 
     def _compare(self, panel: list[Candidate]) -> Comparison:
         strongest = self._strongest_first(panel)[0]
-        if self._candidate in panel and self._verdict(strongest) != WORSE:
-            strongest, speedup = self._candidate, Speedup(1.0, 1.0)
+        if self.candidate in panel and self._verdict(strongest) != WORSE:
+            strongest, speedup = self.candidate, Speedup(1.0, 1.0)
         else:
             tiers = dict.fromkeys(each.operator.tier for each in panel)
             speedup = least([self._speedup(tier) for tier in tiers])
@@ -108,14 +109,14 @@ class Proof:
         return Comparison(
             verdict=self._verdict(strongest),
             baseline=strongest.operator.name,
-            mean=float(self._means(self._candidate, "value").mean()),
+            mean=float(self._means(self.candidate, "value").mean()),
             baseline_mean=float(self._means(strongest, "value").mean()),
             p_value=self._tests[strongest].p_value,
             effect_size=self._tests[strongest].effect_size,
             interval=statistics.mean_interval(self._lead(strongest, "value"), rng),
             speedup=speedup,
-            test_instances=len(self._instances),
-            enough_instances=len(self._instances) >= statistics.fewest_instances(len(self._tests)),
+            test_instances=len(self.instances),
+            enough_instances=len(self.instances) >= statistics.fewest_instances(len(self._tests)),
         )
 
     def _run_one(self, candidate: Candidate, factor: float, once: bool) -> Outcomes:
@@ -126,13 +127,13 @@ class Proof:
         return outcomes
 
     def _pace(self) -> float:
-        arena, trials = self._arena, [Trial(each, 0) for each in self._instances]
-        now = arena.evaluator.score([self._candidate], trials, arena.budget, arena.seed)["seconds"]
-        return float(now.mean() / self._outcomes[self._candidate]["seconds"].mean())
+        arena, trials = self._arena, [Trial(each, 0) for each in self.instances]
+        now = arena.evaluator.score([self.candidate], trials, arena.budget, arena.seed)["seconds"]
+        return float(now.mean() / self._outcomes[self.candidate]["seconds"].mean())
 
     def _entry(self, name: str, values: Float64s, candidate: Candidate | None = None) -> Entry:
-        optima = np.array([each.optimum or np.nan for each in self._instances], float)
-        shortfall = (optima - values) * (100 if self._instances[0].maximise else -100)
+        optima = np.array([each.optimum or np.nan for each in self.instances], float)
+        shortfall = (optima - values) * (100 if self.instances[0].maximise else -100)
         gap = None if np.isnan(optima).any() else float((shortfall / np.abs(optima)).mean())
         entry = partial(Entry, name, mean=float(values.mean()), gap=gap, values=values.tolist())
         if candidate is None:
@@ -142,7 +143,7 @@ class Proof:
             active(self._arena.space, candidate.values),
             infeasible_runs=int((~self._outcomes[candidate]["feasible"]).sum()),
             seconds=float(self._means(candidate, "seconds").mean()),
-            p_value=None if candidate is self._candidate else self._tests[candidate].p_value,
+            p_value=None if candidate is self.candidate else self._tests[candidate].p_value,
         )
 
     def _entries(self) -> list[Entry]:
@@ -151,26 +152,36 @@ class Proof:
             for each in self._outcomes
         ]
         yardsticks = {
-            "greedy": [self._arena.evaluator.solver.greedy_value(one) for one in self._instances],
-            "optimum": [instance.optimum for instance in self._instances],
+            "greedy": [self._arena.evaluator.solver.greedy_value(one) for one in self.instances],
+            "optimum": [instance.optimum for instance in self.instances],
         }
         known = {name: values for name, values in yardsticks.items() if None not in values}
         return entries + [self._entry(name, np.array(known[name], float)) for name in known]
 
+    def budget_curves(self, size: int) -> list[list[BudgetPoint]]:
+        """For the operator and each baseline, as they are. Call it after `conclude`."""
+        contestants, values = list(self._outcomes), {}
+        for factor in BUDGET_FACTORS:
+            known = np.array(list(self._outcomes.values()))
+            outcomes = known if factor == 1 else self._run(contestants, factor, once=True)
+            values[self._arena.budget.times(factor).for_size(size)] = outcomes["value"].mean(axis=2)
+        return budget_curves(values, self.instances, self._arena.seed)
+
     def conclude(self, size: int, left_out: int = 0) -> Validation:
         overall = self._compare(self._baselines)
         general = [each for each in self._baselines if each.operator.tier != "expert"]
-        against_general = self._compare(general) if general else overall
-        is_baseline = self._candidate in self._baselines
+        is_part = 0 < len(general) < len(self._baselines)
+        against_general = self._compare(general) if is_part else overall
+        is_baseline = self.candidate in self._baselines
         return Validation(
             **{field.name: getattr(overall, field.name) for field in fields(Comparison)},
             general=against_general,
             summary=summarise(overall, against_general, self._arena.budget.cost, is_baseline),
             entries=self._entries(),
-            instances=[instance.name for instance in self._instances],
+            instances=[instance.name for instance in self.instances],
             runs_per_instance=self._repeats,
             budget=self._arena.budget.for_size(size),
             cost=self._arena.budget.cost,
-            maximised=self._instances[0].maximise,
+            maximised=self.instances[0].maximise,
             left_out=left_out,
         )

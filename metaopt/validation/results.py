@@ -1,7 +1,7 @@
 """What a validation finds."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, Self
 
 BETTER, NO_DIFFERENCE, WORSE = "better", "no difference", "worse"
 
@@ -29,6 +29,12 @@ class Comparison:
     speedup: Speedup
     test_instances: int
     enough_instances: bool
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> Self:
+        typed = dict(content)
+        typed.update(interval=tuple(typed["interval"]), speedup=Speedup(**typed["speedup"]))
+        return cls(**typed)
 
 
 @dataclass(frozen=True)
@@ -60,3 +66,9 @@ class Validation(Comparison):
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> Self:
+        general = Comparison.from_json(content["general"])
+        entries = [Entry(**entry) for entry in content["entries"]]
+        return super().from_json(content | {"general": general, "entries": entries})

@@ -12,6 +12,7 @@ from metaopt.operator_file import load_operator
 from metaopt.problems.classes import load_class
 from metaopt.problems.splits import split_for_training, split_for_validation
 from tests import helpers
+from tests.folders.support import figures
 
 QUICK = {"budget": 600, "generations": 2, "settings": {"effort": 0.15, "offspring": 12}}
 
@@ -29,15 +30,6 @@ def training(instances, tmp_path_factory):
     return metaopt.train(instances, tmp_path_factory.mktemp("out ?#%"), jobs=2, **QUICK)
 
 
-def without_times(result):
-    kept = {key: value for key, value in result.items() if key not in ("operator", "folder")}
-    timed = {"time", "seconds", "summary"}
-    return json.loads(
-        json.dumps(kept),
-        object_hook=lambda table: {key: table[key] for key in table.keys() - timed},
-    )
-
-
 def test_training_beats_the_general_operators_on_unseen_instances(training):
     assert training.general.verdict == "better"
     assert training.general.speedup.evaluations > 2
@@ -46,7 +38,7 @@ def test_training_beats_the_general_operators_on_unseen_instances(training):
 
 def test_the_stored_command_repeats_the_result_with_one_job(training, cli):
     again = cli(*shlex.split(training.command)[1:], "--jobs", 1, "--json").json
-    assert without_times(again) == without_times(training.to_json())
+    assert figures(again) == figures(training.to_json())
     assert load_operator(again["folder"]).program == load_operator(training.operator).program
 
 

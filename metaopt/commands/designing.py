@@ -1,0 +1,155 @@
+"""What `train` and `tune` share: how long they search, and the way from a champion to a verdict."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Self, TypeVar
+
+from optuna.trial import FrozenTrial
+
+from metaopt.commands.job import Job
+from metaopt.commands.recording import Recorded, write_findings
+from metaopt.errors import InputError
+from metaopt.evaluation import Candidate
+from metaopt.operator_file import LISTING_NAME, Operator, format_fingerprint, format_operator
+from metaopt.parameters import belonging, defaults
+from metaopt.problems.splits import Pool, Split
+from metaopt.reporting.findings import History
+from metaopt.reporting.progress import Progress
+from metaopt.training import settings as outer
+from metaopt.training.folder import Folder
+from metaopt.training.study import StudyFile
+from metaopt.tuning.panel import Panel
+from metaopt.validation.curves import history_curve
+from metaopt.validation.proof import Proof
+
+LATEST_FILE = "latest.rm"
+_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
+
+
+@dataclass(frozen=True)
+class Design(Recorded):
+    operator: Path  # the champion's listing
+    listing: str
+    inner_runs: int
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"operator": str(self.operator)}
+
+    @classmethod
+    def stored_in(cls, folder: Folder) -> Self:
+        """With the paths that the folder has now."""
+        paths = {"folder": folder.path, "operator": folder.path / LISTING_NAME}
+        return cls.from_json((folder.result or {}) | paths)
+
+
+Result = TypeVar("Result", bound=Design)
+
+
+class Length(NamedTuple):
+    """A search ends with the step that reaches either limit."""
+
+    unit: str  # generation or trial
+    steps: int | None
+    seconds: float | None
+
+    @property
+    def asked(self) -> dict[str, Any]:
+        return {f"{self.unit}s": self.steps, "time": self.seconds}
+
+
+def seconds_in(time: float | str | None) -> float | None:
+    if time is None:
+        return None
+    found = re.fullmatch(r"(\d+\.?\d*)\s*([a-z]*)", str(time).strip().lower())
+    if not found or found[2] not in _SECONDS:
+        raise InputError(f"time must be like 90s, 5m or 2h, not {time!r}")
+    return float(found[1]) * _SECONDS[found[2]]
+
+
+def outer_settings(job: Job) -> dict[str, Any]:
+    preset = job.solver.outer_preset if job.solver.published else {}
+    return {**defaults(outer.PARAMETERS), **preset, **belonging(outer.PARAMETERS, job.settings)}
+
+
+class Designer:
+    """Keeps the record of one search, step by step, and tests its champion."""
+
+    def __init__(
+        self,
+        job: Job,
+        split: Split,
+        folder: Folder,
+        study: StudyFile,
+        command: str,
+        seen: frozenset[int] = frozenset(),  # by the operator that the search starts from
+        left_out: int = 0,  # of the test set, for that reason
+    ) -> None:
+        self._job, self._split, self._folder, self._study = job, split, folder, study
+        self._command, self._seen, self._unit, self._steps = command, seen, "", 0
+        self._left_out = left_out
+        self.arena, self.validation = job.arena(split.training), split.validation
+        self.bests: list[Candidate] = []  # after each step
+
+    def record(self, trial: FrozenTrial, best: Candidate, length: Length, steps: int) -> bool:
+        """Whether the search is over. `steps` is the count that would repeat it up to here."""
+        self._unit, self._steps, number = length.unit, steps, len(self.bests)
+        self.bests.append(best)
+        if self._study.lacks(number):
+            self._folder.write_text(LATEST_FILE, format_operator(self._stored(best)))
+        self._study.record(number, trial)
+        if length.steps is not None and steps >= length.steps:
+            return True
+        return length.seconds is not None and self._folder.journal.has_run_for(length.seconds)
+
+    def conclude(
+        self, kind: type[Result], champion: Candidate, panel: Panel, progress: Progress, **more: Any
+    ) -> Result:
+        job, split, operator = self._job, self._split, self._stored(champion)
+        self._save(operator)
+        progress.stage("Testing on unseen instances")
+        proof = Proof(self.arena, split.test, champion, panel.finalists, panel.everyone)
+        result = kind(
+            **vars(proof.conclude(job.solver.size, self._left_out)),
+            folder=self._folder.path,
+            command=operator.command,
+            operator=self._folder.path / LISTING_NAME,
+            listing=operator.listing,
+            inner_runs=job.evaluator.runs_made,
+            **more,
+        )
+        progress.stage("Writing the report")
+        baseline = next(each for each in panel.finalists if each.operator.name == result.baseline)
+        points = history_curve(self.arena, split.validation, self.bests, baseline)
+        write_findings(self._folder, job, proof, result, History(self._unit, points))
+        return result
+
+    def _stored(self, candidate: Candidate) -> Operator:
+        job, name = self._job, candidate.operator.name
+        origin = f"{name}, tuned" if candidate.operator.tier else name
+        origin = "Trained" if origin == "trained" else origin
+        return candidate.bound(
+            job.solver.parameters,
+            description=f"{origin} on {job.problems.name}.",
+            problems=(job.problems.family.name,),
+            command=f"{self._command} --{self._unit}s {self._steps}",
+            solver=job.solver.name,
+            budget_per_bit=job.budget.for_size(job.solver.size) / job.solver.size,
+            cost=job.budget.cost,
+            trained_on=self._split.seen() | self._seen,
+        )
+
+    def _save(self, operator: Operator) -> None:
+        folder, split = self._folder, self._split
+        folder.write_text(LISTING_NAME, format_operator(operator))
+        (folder.path / LATEST_FILE).unlink(missing_ok=True)
+        folder.write_json("parameters.json", {"parameters": dict(operator.parameters)})
+        sides = {"training": split.training, "validation": split.validation}
+        sides["test"] = Pool(split.test)
+        folder.write_json("split.json", {name: _members(pool) for name, pool in sides.items()})
+
+
+def _members(pool: Pool) -> dict[str, Any]:
+    if pool.instances:
+        return {each.name: format_fingerprint(each.fingerprint) for each in pool.instances}
+    return {"generated": len(pool.drawn)}

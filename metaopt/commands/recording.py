@@ -1,0 +1,149 @@
+"""What `train`, `tune` and `validate` share when they keep their work in a folder."""
+
+import hashlib
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from metaopt.commands.job import Job, Options
+from metaopt.evaluation import Candidate
+from metaopt.explaining.ablation import Ablation, ablate
+from metaopt.exporting.translation import translate
+from metaopt.machine.listing import format_listing
+from metaopt.operator_file import Operator, format_fingerprint
+from metaopt.parameters import Values, defaults
+from metaopt.problems.family import Instance
+from metaopt.problems.splits import Pool, Trial
+from metaopt.reporting.findings import REPORT_FILE, Findings, History
+from metaopt.running.cores import Cores
+from metaopt.running.tasks import program_text
+from metaopt.training.folder import Folder, claimed
+from metaopt.training.request import PROBE
+from metaopt.validation.proof import Proof
+from metaopt.validation.results import Validation
+
+_REPEATED = ("problem", "test", "optima", "target", "solver", "preset", "budget", "cost")
+_ABLATION_RUNS = 32  # for each line and parameter, where runs are dear
+_ABLATION_SHARE = 0.1  # of the runs made, that it may then take
+
+
+@dataclass(frozen=True)
+class Recorded(Validation):
+    """A verdict that is kept in a folder."""
+
+    folder: Path
+    command: str  # that repeats the run
+
+    @property
+    def report(self) -> Path:
+        return self.folder / REPORT_FILE
+
+    def to_json(self) -> dict[str, Any]:
+        return super().to_json() | {"folder": str(self.folder)}
+
+
+def command_line(
+    start: Sequence[str], problem_class: Any, options: Options, job: Job, more: Sequence[str] = ()
+) -> str:
+    is_given = isinstance(problem_class, str | os.PathLike | Sequence)
+    words = ["metaopt", *start, *_words(problem_class if is_given else job.problems.name), *more]
+    for name in _REPEATED:
+        if value := options.get(name):
+            words += [f"--{name}", *_words(value)]
+    for name, value in job.settings.items():
+        words += ["--set", f"{name}={str(value).lower()}"]
+    return shlex.join([*words, "--seed", str(job.seed)])
+
+
+def _words(value: Any) -> list[str]:
+    return list(map(str, value if isinstance(value, list | tuple) else [value]))
+
+
+@contextmanager
+def recording(
+    out: str | os.PathLike[str] | None, job: Job, asked: Values, notes: Values
+) -> Iterator[Folder]:
+    """The job's folder, whose journal its runs go through.
+
+    `asked` is the verb's own part of the request. `notes` are for whoever reads the folder.
+    """
+    run = {"version": version("metaopt-operators"), "class": job.problems.name, "seed": job.seed}
+    request = {**asked, **run, **_request(job)}
+    with claimed(Path(out) if out else None, {**run, **notes, "request": request}) as folder:
+        if folder.result is None:
+            job.evaluator.journal = folder.journal
+        yield folder
+
+
+def _request(job: Job) -> dict[str, Any]:
+    problems, solver = job.problems, job.solver
+    settings = {**defaults(solver.parameters), **problems.options, **job.settings}
+    return {
+        "problem": problems.family.name,
+        "solver": solver.name,
+        "preset": "published" if solver.published else None,
+        "budget": job.budget.for_size(solver.size),
+        "cost": job.budget.cost,
+        **{f"setting {name}": value for name, value in settings.items()},
+        "fixed parameters": dict(job.pinned),
+        "instances": _contents(problems.instances),
+        "test instances": _contents(problems.test),
+        PROBE: _probe(job),
+    }
+
+
+def _contents(instances: Sequence[Instance]) -> dict[str, str]:
+    return {
+        each.name: f"{format_fingerprint(each.fingerprint)} {each.optimum or ''}".strip()
+        for each in instances
+    }
+
+
+def _probe(job: Job) -> str:
+    """One run, apart from the job's count of runs and from the cluster."""
+    instance = min(job.problems.examples(), key=lambda each: each.fingerprint)
+    evaluator = replace(job.evaluator, where=Cores(1))
+    candidate = job.candidate(job.solver.panel()[0])
+    outcome = evaluator.score([candidate], [Trial(instance, 0)], job.budget, job.seed)[0, 0]
+    return f"{outcome['value']:.12g} {outcome['quality']:.12g}"
+
+
+def operator_digest(operator: Operator) -> str:
+    """For a request: equal for operators that run alike and have seen the same instances."""
+    parts = operator.parameters, operator.constants, sorted(operator.trained_on)
+    return hashlib.sha256(f"{program_text(operator.program)} {parts}".encode()).hexdigest()[:16]
+
+
+def write_findings(
+    folder: Folder, job: Job, proof: Proof, result: Recorded, history: History | None = None
+) -> None:
+    """The report and its tables."""
+    from metaopt.reporting.report import render, tables  # Matplotlib is slow to import
+
+    program = proof.candidate.program
+    findings = Findings(
+        problem_class=job.problems.name,
+        command=result.command,
+        validation=result,
+        budget_curves=proof.budget_curves(job.solver.size),
+        history=history,
+        listing=format_listing(program),
+        pseudocode="\n".join(translate(program)),
+        ablation=_ablation(job, proof.candidate, proof.instances),
+    )
+    for name, table in tables(findings).items():
+        folder.write_csv(f"{name}.csv", table.header, table.rows)
+    folder.write_text(REPORT_FILE, render(findings))
+
+
+def _ablation(job: Job, candidate: Candidate, instances: Sequence[Instance]) -> Ablation | None:
+    """None where it would be a large part of the command's work."""
+    parts = len(candidate.program) + len(candidate.settings(job.solver.parameters))
+    if job.effort < 1 and _ABLATION_RUNS * parts > _ABLATION_SHARE * job.evaluator.runs_made:
+        return None
+    return ablate(job.arena(Pool(instances)), candidate)

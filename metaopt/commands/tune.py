@@ -1,0 +1,152 @@
+"""`tune`: search a class's meta-parameters with Optuna, and test the result on unseen instances."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Unpack
+
+from optuna.trial import TrialState
+
+from metaopt.commands.designing import Design, Designer, Length, outer_settings, seconds_in
+from metaopt.commands.job import Job, Options, prepare
+from metaopt.commands.recording import command_line, operator_digest, recording
+from metaopt.errors import InputError
+from metaopt.evaluation import Candidate
+from metaopt.operator_file import Operator, load_operator
+from metaopt.parameters import Parameter
+from metaopt.problems.splits import Pool, Split, distinct, split_for_training
+from metaopt.reporting.progress import Progress
+from metaopt.training import settings as outer_loop
+from metaopt.training.baselines import Baselines
+from metaopt.training.outer_space import OuterSpace
+from metaopt.training.study import opened_study
+from metaopt.training.trainer import Trainer
+from metaopt.tuning.arena import Arena
+from metaopt.tuning.optuna_search import OptunaSearch, SearchSpace
+from metaopt.tuning.spaces import OperatorSpace
+from metaopt.tuning.tuner import adopt, ranked
+
+_TRIALS = Parameter("trials", 100, limits=(1, 10**6))
+_OUTER_TRIALS = 20
+_FINALISTS = 3
+
+Finish = Callable[[Sequence[Candidate], Pool], Candidate]
+
+
+@dataclass(frozen=True)
+class Tuning(Design):
+    trials: int
+    pruned: int
+    best_trial: int
+    best_parameters: dict[str, Any]  # that trial's, whether or not it became the champion
+
+
+def tune(
+    problem_class: Any,
+    out: str | os.PathLike[str] | None = None,
+    *,
+    trials: int | None = None,
+    time: float | str | None = None,
+    operator: str | os.PathLike[str] | Operator | None = None,
+    outer: bool = False,
+    **options: Unpack[Options],
+) -> Tuning:
+    """Choose a hand-designed operator, its constants and the solver's parameters.
+
+    With `operator`, only that one is tuned. With `outer`, each trial is a short training, and
+    the outer loop's settings are searched. The same call resumes; with more trials, it goes on.
+    """
+    if outer and operator:
+        raise InputError("--outer tunes how operators are evolved, so it takes no --operator")
+    if trials is None and time is None:
+        trials = _OUTER_TRIALS if outer else _TRIALS.default
+    length = Length("trial", None if trials is None else _TRIALS.check(trials), seconds_in(time))
+    own = load_operator(operator) if operator else None
+    extra = outer_loop.PARAMETERS if outer else (outer_loop.EXPERT_START, outer_loop.EFFORT)
+    job = prepare(problem_class, options, own, extra)
+    given = job.candidate(own) if own else None
+    if given and _operator_space(job, [given], []).is_empty:
+        raise InputError("every parameter is set, so there is nothing to tune")
+    seen = own.trained_on if own else frozenset[int]()
+    split, left_out = _split(job, seen)
+    more = ["--outer"] if outer else ["--operator", own.name] if own else []
+    command = command_line(["tune"], problem_class, options, job, more)
+    operators = {"operator": operator_digest(own)} if own else {}
+    asked = {"verb": "tune --outer" if outer else "tune", "operators": operators, **length.asked}
+    with recording(out, job, asked, {"command": command}) as folder:
+        if folder.result:
+            return Tuning.stored_in(folder)
+        with (
+            opened_study(folder.path, "trials", maximise=True) as study,
+            Progress(options.get("progress", False)) as progress,
+        ):
+            designer = Designer(job, split, folder, study, command, seen, left_out)
+            progress.stage("Tuning baselines")
+            baselines = Baselines(designer.arena, outer_settings(job)["expert_start"])
+            plan = _outer_plan if outer else _plan
+            space, finish = plan(job, designer.arena, baselines, given)
+            search = OptunaSearch(designer.arena, space)
+            figures = _search(designer, search, length, progress)
+            progress.stage("Racing the finalists")
+            champion = finish(search.leaders, split.validation)
+            result = designer.conclude(Tuning, champion, baselines.panel, progress, **figures)
+        folder.finish(result.to_json(), keep_journal=True)  # so that trials can be added
+    return result
+
+
+def _split(job: Job, seen: frozenset[int]) -> tuple[Split, int]:
+    """Without the test instances that the operator was trained on, and with their count."""
+    split = split_for_training(job.problems, job.seed, job.generated_tests)
+    if not (test := distinct(split.test, but=seen)):
+        raise InputError("the operator was trained on every test instance; give others by --test")
+    return split._replace(test=test), len(split.test) - len(test)
+
+
+def _operator_space(job: Job, bases: list[Candidate], starts: list[Candidate]) -> OperatorSpace:
+    pinned = {**job.settings, **job.pinned}
+    return OperatorSpace(bases, starts, job.solver.searched(capped=False), pinned)
+
+
+def _plan(
+    job: Job, arena: Arena, baselines: Baselines, given: Candidate | None
+) -> tuple[SearchSpace, Finish]:
+    """The first trials are the tuned baselines' settings, and then the solver's known good ones."""
+    tuned = baselines.finalists
+    if given:
+        bases, starts = [given], [given, *(adopt(arena, given, each.values) for each in tuned)]
+    else:
+        bases, starts = baselines.allowed(baselines.panel.everyone), tuned
+    untuned = given or job.candidate(tuned[0].operator)
+    starts = [*starts, *(adopt(arena, untuned, good) for good in job.solver.known_good)]
+
+    def finish(leaders: Sequence[Candidate], validation: Pool) -> Candidate:
+        challengers = [_as_challenger(each) for each in ranked(arena, leaders, _FINALISTS)]
+        return baselines.champion(challengers, validation)
+
+    return _operator_space(job, bases, arena.unique(starts)), finish
+
+
+def _as_challenger(candidate: Candidate) -> Candidate:
+    name = f"{candidate.operator.name}, tuned by Optuna"
+    return Candidate(replace(candidate.operator, name=name, tier=None), candidate.values)
+
+
+def _outer_plan(
+    job: Job, arena: Arena, baselines: Baselines, given: Candidate | None
+) -> tuple[SearchSpace, Finish]:
+    trainer = Trainer(arena, baselines)
+    return OuterSpace(trainer, outer_settings(job), job.settings), trainer.finish
+
+
+def _search(
+    designer: Designer, search: OptunaSearch, length: Length, progress: Progress
+) -> dict[str, Any]:
+    progress.stage("Running trials", length.steps)
+    pruned, is_over = 0, False
+    while not is_over:
+        trial, best = search.step(), search.best_trial
+        pruned += trial.state == TrialState.PRUNED
+        is_over = designer.record(trial, search.leaders[0], length, trial.number + 1)
+        progress.reach(trial.number + 1, f"best {best.user_attrs['mean']:.6g}, {pruned} pruned")
+    figures = {"trials": trial.number + 1, "pruned": pruned}
+    return figures | {"best_trial": best.number, "best_parameters": best.params}

@@ -1,0 +1,42 @@
+"""What a report is made from."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from metaopt.explaining.ablation import Ablation
+from metaopt.validation.curves import BudgetPoint, HistoryPoint
+from metaopt.validation.results import Validation
+
+REPORT_FILE = "report.html"
+
+
+class History(NamedTuple):
+    unit: str  # generation or trial
+    points: list[HistoryPoint]
+
+
+@dataclass(frozen=True)
+class Findings:
+    problem_class: str
+    command: str
+    validation: Validation
+    budget_curves: list[list[BudgetPoint]]  # for the validation's entries, less the yardsticks
+    history: History | None
+    listing: str
+    pseudocode: str
+    ablation: Ablation | None
+
+    @property
+    def named_curves(self) -> list[tuple[str, list[BudgetPoint]]]:
+        names = (entry.name for entry in self.validation.entries)
+        return list(zip(names, self.budget_curves, strict=False))
+
+    def leads(self) -> list[tuple[str, list[float]]]:
+        """The operator's lead on each test instance over each strongest baseline, by its name."""
+        validation, sign = self.validation, 1 if self.validation.maximised else -1
+        own, *others = validation.entries
+        values = {entry.name: entry.values for entry in (own, *reversed(others))}
+        return [
+            (name, [sign * (a - b) for a, b in zip(own.values, values[name], strict=True)])
+            for name in dict.fromkeys([validation.baseline, validation.general.baseline])
+        ]

@@ -1,0 +1,102 @@
+"""One HTML page that works offline, and its tables."""
+
+import platform
+from collections.abc import Sequence
+from dataclasses import astuple
+from functools import partial
+from importlib.metadata import version
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from metaopt.reporting import charts
+from metaopt.reporting.findings import Findings
+from metaopt.validation.results import Comparison, Validation
+
+FORMAT = 1
+_PACKAGES = ("metaopt-operators", "numba", "llvmlite", "numpy", "scipy", "optuna", "joblib")
+
+
+class Table(NamedTuple):
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]
+
+
+def _verdict_row(panel: str, found: Comparison) -> list[Any]:
+    speedup = found.speedup
+    figures = [found.mean, found.baseline_mean, *found.interval, found.p_value, found.effect_size]
+    ratios = [speedup.evaluations, speedup.time, speedup.limit]
+    return [panel, found.baseline, found.verdict, *figures, *ratios]
+
+
+def _verdicts(validation: Validation) -> Table:
+    header = ["panel", "baseline", "verdict", "mean", "baseline mean", "difference low"]
+    header += ["difference high", "p", "effect size", "speed-up in evaluations"]
+    header += ["speed-up in CPU time", "speed-up limit"]
+    rows = [_verdict_row("all", validation), _verdict_row("general", validation.general)]
+    return Table(header, rows)
+
+
+def _operators(validation: Validation) -> Table:
+    rows = [
+        [
+            *(each.name, each.tier, each.mean, each.gap, each.infeasible_runs or None),
+            each.p_value,
+            ", ".join(f"{name} = {_shown(value)}" for name, value in each.parameters.items()),
+        ]
+        for each in validation.entries
+    ]
+    return Table(["operator", "kind", "mean", "gap %", "infeasible runs", "p", "parameters"], rows)
+
+
+def _by_instance(validation: Validation, columns: Sequence[tuple[str, list[float]]]) -> Table:
+    names, values = zip(*columns, strict=True)
+    return Table(["instance", *names], list(zip(validation.instances, *values, strict=True)))
+
+
+def tables(findings: Findings) -> dict[str, Table]:
+    """By the names of their CSV files."""
+    validation = findings.validation
+    found = {
+        "verdicts": _verdicts(validation),
+        "operators": _operators(validation),
+        "results": _by_instance(validation, [(one.name, one.values) for one in validation.entries]),
+        "differences": _by_instance(validation, findings.leads()),
+        "budgets": Table(
+            ["operator", "budget", "mean", "shortfall", "low", "high"],
+            [
+                [name, point.budget, point.mean, *point.shortfall]
+                for name, curve in findings.named_curves
+                for point in curve
+            ],
+        ),
+    }
+    if history := findings.history:
+        sides = ("training", "validation")
+        header = [f"{side} {part}" for side in sides for part in ("lead", "low", "high")]
+        rows = [[step, *training, *held_out] for step, training, held_out in history.points]
+        found["history"] = Table([history.unit, *header], rows)
+    if ablation := findings.ablation:
+        parts = ablation.lines + ablation.parameters
+        found["ablation"] = Table(["without", "loss", "standard error"], list(map(astuple, parts)))
+    return found
+
+
+def _shown(value: Any, digits: int = 4) -> str:
+    if isinstance(value, float):
+        return f"{value:,.0f}" if abs(value) >= 10**digits else f"{value:,.{digits}g}"
+    return "" if value is None else str(value)
+
+
+def render(findings: Findings) -> str:
+    loader = PackageLoader("metaopt.reporting", "templates")
+    pages = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    pages.filters["shown"] = _shown
+    return pages.get_template("report.html").render(
+        **vars(findings),
+        format=FORMAT,
+        tables=tables(findings),
+        charts=charts,
+        image=partial(charts.image, findings=findings),
+        versions={"Python": platform.python_version()} | {one: version(one) for one in _PACKAGES},
+    )

@@ -1,0 +1,100 @@
+"""An Optuna study in memory, whose trials all make the same runs until they fall clearly behind."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Protocol
+
+import numpy as np
+import optuna
+from optuna.trial import FrozenTrial, Trial, TrialState
+
+from metaopt.evaluation import Candidate
+from metaopt.parameters import Values
+from metaopt.problems.splits import stream
+from metaopt.solvers.interface import OUTCOME
+from metaopt.tuning.arena import Arena, Standing
+
+_RUNS_PER_EFFORT = 32
+_STAGES = (1 / 8, 1 / 4, 1 / 2, 1)
+_LEADERS = 12
+
+
+class SearchSpace(Protocol):
+    @property
+    def starts(self) -> Sequence[Values]:
+        """The parameters of the first trials."""
+
+    def candidate(self, trial: Trial) -> Candidate: ...
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    verbosity = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.WARNING)
+    try:
+        yield
+    finally:
+        optuna.logging.set_verbosity(verbosity)
+
+
+class OptunaSearch:
+    """A trial's value is its mean quality. The same seed gives the same trials."""
+
+    def __init__(self, arena: Arena, space: SearchSpace) -> None:
+        self._arena, self._space, self._starts = arena, space, list(space.starts)
+        self._runs = arena.pool.take(arena.pool.covering(_RUNS_PER_EFFORT * arena.runs))
+        sampler = optuna.samplers.TPESampler(seed=int(stream(arena.seed, "tpe").integers(1 << 32)))
+        with quietly():
+            self._study = optuna.create_study(direction="maximize", sampler=sampler)
+        self._leaders: list[tuple[Standing, FrozenTrial]] = []  # complete ones, best first
+
+    @property
+    def leaders(self) -> list[Candidate]:
+        return [standing.candidate for standing, _ in self._leaders]
+
+    @property
+    def best_trial(self) -> FrozenTrial:
+        return self._leaders[0][1]
+
+    def step(self) -> FrozenTrial:
+        with quietly():
+            if self._starts:
+                self._study.enqueue_trial(dict(self._starts.pop(0)))
+            trial = self._study.ask()
+            standing = self._raced(trial, self._space.candidate(trial))
+            shown = standing.candidate.bound(self._arena.space)
+            trial.set_user_attr("listing", shown.listing)
+            trial.set_user_attr("runs", len(standing.outcomes))
+            mean = float(standing.outcomes["value"].mean())
+            if len(standing.outcomes) < len(self._runs):
+                trial.set_user_attr("partial_mean", mean)
+                return self._study.tell(trial, state=TrialState.PRUNED)
+            trial.set_user_attr("mean", mean)
+            finished = self._study.tell(trial, standing.merit[0])
+        ranked = sorted([*self._leaders, (standing, finished)], key=_merit, reverse=True)
+        self._leaders = ranked[:_LEADERS]
+        return finished
+
+    def _raced(self, trial: Trial, candidate: Candidate) -> Standing:
+        """Against the last of the leaders, run by run.
+
+        Against the first, too few trials would finish for the sampler and the importances.
+        """
+        arena, standing = self._arena, Standing(candidate, np.zeros(0, OUTCOME))
+        for share in _STAGES if len(self._leaders) == _LEADERS else (1,):
+            end = round(share * len(self._runs))
+            runs = self._runs[len(standing.outcomes) : end]
+            found = arena.evaluator.score([candidate], runs, arena.budget, arena.seed)[0]
+            standing = Standing(candidate, np.concatenate([standing.outcomes, found]))
+            if share < 1:
+                last = self._leaders[-1][0]
+                rival = Standing(last.candidate, last.outcomes[:end])
+                # An estimate of the final value, so that easy first instances flatter no trial.
+                trial.report(last.merit[0] + standing.merit[0] - rival.merit[0], end)
+                if rival.is_clearly_ahead_of(standing):
+                    break
+        return standing
+
+
+def _merit(leader: tuple[Standing, FrozenTrial]) -> tuple[float, float]:
+    return leader[0].merit

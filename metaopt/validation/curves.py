@@ -1,0 +1,83 @@
+"""The curves of a report. They are measured after the verdict, and decide nothing."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from metaopt.evaluation import Candidate
+from metaopt.native.blocks import Float64s
+from metaopt.problems.family import Instance
+from metaopt.problems.splits import Pool, stream
+from metaopt.tuning.arena import Arena
+from metaopt.validation.statistics import mean_interval
+
+BUDGET_FACTORS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2)
+_MOST_STEPS = 24
+_HISTORY_EFFORT = 8
+
+
+class Estimate(NamedTuple):
+    """A mean over instances, and its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+class BudgetPoint(NamedTuple):
+    budget: int
+    mean: float
+    shortfall: Estimate  # from the best value known for each instance
+
+
+class HistoryPoint(NamedTuple):
+    """The lead of a step's best candidate over a baseline. Positive is better."""
+
+    step: int
+    training: Estimate
+    validation: Estimate
+
+
+def _estimate(values: Float64s, seed: int) -> Estimate:
+    return Estimate(float(values.mean()), *mean_interval(values, stream(seed, "bootstrap")))
+
+
+def budget_curves(
+    values: Mapping[int, Float64s], instances: Sequence[Instance], seed: int
+) -> list[list[BudgetPoint]]:
+    """A curve for each operator, from a matrix of operators by instances for each budget."""
+    sign = 1 if instances[0].maximise else -1
+    gains = sign * np.array(list(values.values()))
+    optima = sign * np.array([each.optimum for each in instances], float)
+    shortfalls = np.fmax(gains.max(axis=(0, 1)), optima) - gains
+    return [
+        [
+            BudgetPoint(budget, float(values[budget][row].mean()), _estimate(short[row], seed))
+            for budget, short in zip(values, shortfalls, strict=True)
+        ]
+        for row in range(gains.shape[1])
+    ]
+
+
+def history_curve(
+    arena: Arena, validation: Pool, bests: Sequence[Candidate], baseline: Candidate
+) -> list[HistoryPoint]:
+    """`bests` has a candidate for each step. A long history is sampled."""
+    steps = np.unique(np.linspace(0, len(bests) - 1, _MOST_STEPS).round().astype(int)).tolist()
+    shown = list(dict.fromkeys(bests[step] for step in steps))
+    trained, held_out = (
+        dict(zip(shown, _leads(replace(arena, pool=pool), shown, baseline), strict=True))
+        for pool in (arena.pool, validation)
+    )
+    return [HistoryPoint(step, trained[bests[step]], held_out[bests[step]]) for step in steps]
+
+
+def _leads(arena: Arena, candidates: Sequence[Candidate], baseline: Candidate) -> list[Estimate]:
+    trials = arena.pool.take(arena.pool.covering(_HISTORY_EFFORT * arena.runs))
+    found = arena.evaluator.score([baseline, *candidates], trials, arena.budget, arena.seed)
+    leads = (found["value"][1:] - found["value"][0]) * (1 if trials[0].instance.maximise else -1)
+    _, instance = np.unique([each.instance.fingerprint for each in trials], return_inverse=True)
+    runs = np.bincount(instance)
+    return [_estimate(np.bincount(instance, lead) / runs, arena.seed) for lead in leads]

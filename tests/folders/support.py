@@ -1,0 +1,68 @@
+import json
+import shlex
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import optuna
+
+ROOT = Path(__file__).parents[2]
+SMALL = "--budget 200 --set size=30 --set effort=0.003 --set expert_start=false --jobs 1 --json"
+COMMANDS = {
+    "train": shlex.split(f"train maxcut --generations 6 --set offspring=8 {SMALL}"),
+    "tune": shlex.split(f"tune maxcut --trials 24 {SMALL}"),
+}
+
+
+def figures(result):
+    """A result's JSON without its paths and measured times."""
+    kept = {key: value for key, value in result.items() if key not in ("operator", "folder")}
+    timed = {"time", "seconds", "summary"}
+    return json.loads(
+        json.dumps(kept),
+        object_hook=lambda table: {key: table[key] for key in table.keys() - timed},
+    )
+
+
+def study_of(folder):
+    return optuna.load_study(study_name=None, storage=f"sqlite:///{folder}/study.db")
+
+
+def trials_of(folder):
+    return [(one.state, one.params, one.value, one.user_attrs) for one in study_of(folder).trials]
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+
+
+def old_folder(path):
+    """As version 0.1.0 wrote it, before there were reports and checkpoints."""
+    path.mkdir()
+    for name, data in contents(Path(__file__).with_name("format-1")).items():
+        if name == "study.sql":
+            with closing(sqlite3.connect(path / "study.db")) as database:
+                database.executescript(data.decode())
+        else:
+            (path / name).write_bytes(data)
+    return path
+
+
+@contextmanager
+def started(*words):
+    """Python with these arguments, in a process that does not outlive the block."""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, *map(str, words)], cwd=ROOT, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_until(condition, process):
+    while not condition():
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.005)
