@@ -46,6 +46,8 @@ def _node(node: Node, depth: int) -> list[str]:
         return [_statement(node.line)]
     passes = "while_infeasible" if node.line.has(Trait.GUARDED) else "repeat"
     head = f"for _ in child.{passes}({_expression(node.line)}):"
+    if node.line.definition.name == "Walk":
+        head = f"while {_expression(node.line)}:"
     return [head, *_indented(_block(node.body.nodes, depth + 1))]
 
 

@@ -32,12 +32,12 @@ def _imported_by(module: str) -> frozenset[str]:
 
 
 @cache
-def cache_folder(module: str) -> Path:
-    """A folder for this exact source of a module and of all that it imports from the package.
+def cache_folder(*roots: str) -> Path:
+    """A folder for this exact source of some modules and of all that they import from the package.
 
     Numba checks only a kernel's own file, so it would run stale code after a helper changed.
     """
-    modules = {module, "metaopt.native.linking"}
+    modules = {*roots, "metaopt.native.jit"}
     while more := {each for known in modules for each in _imported_by(known)} - modules:
         modules |= more
     digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())

@@ -7,8 +7,9 @@ import hashlib
 import os
 import re
 import threading
+import weakref
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -21,6 +22,7 @@ from metaopt.native.jit import COMPILE_LOCK, compile_kernel
 
 Functions = Mapping[str, Callable[..., Any]]  # by the names that the assembly calls them
 _library_numbers = count()
+_LIBRARIES_PER_LINKER = 128
 
 
 @cache
@@ -36,8 +38,9 @@ def _target_machine(level: int = 1) -> Any:
     )
 
 
-def _optimise(module: Any) -> None:
-    """These few passes do as well as -O1 here, in half its time."""
+@cache
+def _passes() -> Any:
+    """These few do as well as -O1 here, in half its time. Made once: llvmlite never frees them."""
     passes = llvm.create_new_module_pass_manager()
     passes.add_always_inliner_pass()
     passes.add_global_dead_code_eliminate_pass()
@@ -46,8 +49,12 @@ def _optimise(module: Any) -> None:
     passes.add_new_gvn_pass()
     passes.add_instruction_combine_pass()
     passes.add_simplify_cfg_pass()
+    return passes
+
+
+def _optimise(module: Any) -> None:
     tuning = llvm.create_pipeline_tuning_options(speed_level=1)
-    passes.run(module, llvm.create_pass_builder(_target_machine(), tuning))
+    _passes().run(module, llvm.create_pass_builder(_target_machine(), tuning))
 
 
 def _optimise_thoroughly(module: Any) -> None:
@@ -93,7 +100,7 @@ def _bitcode(name: str, function: Callable[..., Any]) -> bytes:
         _optimise(module)
         return bytes(module.as_bitcode())
 
-    return _kept(cache_folder(function.__module__), f"{name}.bc", build)
+    return _kept(cache_folder(function.__module__, __name__), f"{name}.bc", build)
 
 
 def _object_code(text: str, functions: Functions, entry: str, thorough: bool) -> bytes:
@@ -114,9 +121,19 @@ def _object_code(text: str, functions: Functions, entry: str, thorough: bool) ->
     return f"{needed}\n".encode() + code
 
 
-@cache
-def _linker() -> Any:
+@lru_cache(maxsize=1)
+def _linker(batch: int) -> Any:
+    """A linker keeps some kilobytes for each library that it ever held, so it serves only a few."""
     return llvm.create_lljit_compiler(_target_machine(), use_jit_link=True, suppress_errors=True)
+
+
+class _Addresses(dict[str, int]):
+    """Unlike a plain dict, it can have a finaliser."""
+
+
+def _unload(linked: Any, linker: Any) -> None:
+    """It is given the linker so that the linker outlives the code."""
+    linked.close()
 
 
 def link(text: str, functions: Functions, entry: str, *, lasting: bool = False) -> Any:
@@ -137,4 +154,9 @@ def link(text: str, functions: Functions, entry: str, *, lasting: bool = False) 
         for symbol in needed.decode().split():
             if address := llvm.address_of_symbol(symbol):
                 library.import_symbol(symbol, address)
-        return library.add_object_img(image).link(_linker(), f"code{next(_library_numbers)}")
+        number = next(_library_numbers)
+        linker = _linker(number // _LIBRARIES_PER_LINKER)
+        linked = library.add_object_img(image).link(linker, f"code{number}")
+        addresses = _Addresses({entry: linked[entry]})
+        weakref.finalize(addresses, _unload, linked, linker).atexit = False
+        return addresses

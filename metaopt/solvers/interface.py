@@ -111,7 +111,6 @@ class Solver(ABC):
 
     name: ClassVar[str]
     subject: ClassVar[str]  # what its operators vary: bits, knobs or tokens
-    usual_operator: ClassVar[str]
     # Settings for tuning to start from, besides the defaults.
     known_good: ClassVar[Sequence[Values]] = ()
 
@@ -145,6 +144,10 @@ class Solver(ABC):
     def outer_preset(self) -> Values:
         """The outer loop's settings under `--preset published`."""
         return {}
+
+    @property
+    @abstractmethod
+    def usual_operator(self) -> str: ...
 
     @property
     def default_operator(self) -> str:

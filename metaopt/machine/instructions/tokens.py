@@ -167,6 +167,18 @@ def graft(walk: Walk, frame: Frame) -> float:
     return 0.0
 
 
+@on_tokens("Module", "", "child.module()", Trait.MOVES, steps=20, uses="mate")
+def graft_module(walk: Walk, frame: Frame) -> float:
+    """Like Graft, for a token that opens a block, if 32 draws find one."""
+    for _ in range(32 if walk.other_length else 0):
+        at = below(frame, walk.other_length)
+        start = walk.other_start + at
+        if walk.opens[walk.tokens[start] & OPCODE_MASK]:
+            emit_stretch(walk, start, extent(walk, start, walk.other_length - at))
+            break
+    return 0.0
+
+
 @on_tokens("Borrow", "i", "child.borrow({a})", Trait.MOVES, steps=8, uses="mate")
 def borrow(walk: Walk, frame: Frame, count: float) -> float:
     """Add a run of a tokens from anywhere in the other parent."""

@@ -99,7 +99,7 @@ FAMILIES = [
         options=(
             Parameter(
                 "size",
-                12,
+                10,
                 "cases: a Mal'cev term's up to 15, then the discriminator's",
                 limits=(1, 27),
             ),

@@ -117,6 +117,6 @@ FAMILIES = [
         endless(random_calculator),
         options=(Parameter("size", 2, "digit keys", limits=(1, 9)),),
         solvers=("push",),
-        budget=1500,
+        budget=1000,
     ),
 ]

@@ -53,6 +53,6 @@ FAMILIES = [
             Parameter("inputs", 4, limits=(4, 12)),
         ),
         solvers=("push",),
-        budget=2000,
+        budget=1500,
     ),
 ]

@@ -1,7 +1,7 @@
 """PushGP's parameters, and their defaults for each sort of task."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from metaopt.parameters import Parameter, Values
 from metaopt.problems.limits import MAX_LENGTH
@@ -64,41 +64,100 @@ PARAMETERS = (
 )
 
 _TAGS = "tagging_rate tagged_rate entry_share tag_limit tag_matching"
-_STRAIGHT = f"{_TAGS} constant_weight control_weight"
-# For each sort of task: the parameters that usually mean nothing, and the defaults.
-SORTS: dict[str, tuple[str, dict[str, Any]]] = {
-    "cases": (
+_STRAIGHT = f"{_TAGS} constant_weight control_weight grading"
+
+
+class Sort(NamedTuple):
+    """A sort of task. The key `operator` in its settings names the default operator."""
+
+    idle: str  # parameters that usually mean nothing for it, so that tuning leaves them alone
+    defaults: Values
+    published: Values  # beyond `_CLOJUSH`
+
+    @property
+    def has_blocks(self) -> bool:
+        return "control_weight" not in self.idle
+
+
+def _ultra(alternation: float, deviation: float, mutation: float) -> dict[str, Any]:
+    rates = {"alternation_rate": alternation, "mutation_rate": mutation}
+    return rates | {"operator": "ultra", "alignment_deviation": float(deviation)}
+
+
+def _sizes(population: int, initial: int, points: int, steps: int) -> dict[str, Any]:
+    sizes = {"population": population, "initial_size": initial}
+    return sizes | {"max_points": points, "step_limit": steps}
+
+
+def _weights(**by_kind: float) -> dict[str, Any]:
+    return {f"{kind}_weight": float(weight) for kind, weight in by_kind.items()}
+
+
+_CLOJUSH = {"selection": "lexicase", "survival": 0.0, "distinct": False, "grading": "distance"}
+_CLOJUSH |= {"restart_after": 0}
+_CASES = Sort(
+    _TAGS,
+    {"selection": "downsampled-lexicase", "sample_rate": 0.05},
+    _sizes(1000, 250, 2000, 2000) | {"operator": "umad", "mutation_rate": 0.09},
+)
+_TERMS = {"operator": "terms", "initial_size": 200, "input_weight": 0.4, "mutation_rate": 0.02}
+_SORTS = {
+    "cases": _CASES,
+    "bowling": _CASES._replace(idle=""),
+    "wc": _CASES._replace(
+        idle="", published=_sizes(1000, 400, 1000, 2000) | _ultra(0.01, 10, 0.01)
+    ),
+    "factorial": Sort(
         _TAGS,
-        {"selection": "downsampled-lexicase", "sample_rate": 0.05},
+        _sizes(500, 100, 250, 200)
+        | _ultra(0.05, 10, 0.05)
+        | _weights(
+            constant=0.12, input=0.05, operator=0.36, shuffle=0.22, control=0.2, bracket=0.03
+        ),
+        _sizes(1000, 100, 500, 1000)
+        | _ultra(0.05, 10, 0.05)
+        | _weights(constant=2, input=1, operator=17, shuffle=8, control=11, bracket=2),
     ),
-    "regression": (
-        f"{_TAGS} control_weight shuffle_weight output_weight",
-        {"selection": "epsilon-lexicase", "input_weight": 0.45},
+    "regression": Sort(
+        f"{_TAGS} control_weight shuffle_weight output_weight grading",
+        _TERMS | {"selection": "epsilon-lexicase", "initial_size": 50, "max_points": 100},
+        _sizes(500, 500, 500, 500)
+        | _ultra(0.01, 10, 0.01)
+        | _weights(constant=0, input=1, operator=1, bracket=0.5)
+        | {"selection": "tournament", "tournament_size": 10},
     ),
-    "calculator": (
+    "calculator": Sort(
         "input_weight output_weight",
-        {
-            "selection": "downsampled-lexicase",
-            "sample_rate": 0.1,
-            "tagging_rate": 0.15,
-            "constant_weight": 0.4,
-            "mutation_rate": 0.01,
-            "max_points": 1000,
-            "step_limit": 100,
+        _sizes(200, 50, 400, 30)
+        | _weights(constant=0.4, shuffle=0.05, control=0.02, bracket=0.15)
+        | {"operator": "modules", "grading": "pass-or-fail", "survival": 0.2, "mutation_rate": 0.02}
+        | {"tagging_rate": 0.15, "tagged_rate": 0.002},
+        _sizes(1000, 500, 3000, 3000)
+        | _ultra(0.005, 5, 0.005)
+        | _weights(constant=11, operator=19, shuffle=8, control=10, bracket=0)
+        | {
+            "instructions": "all",
+            "tagging_rate": 25 / 74,
+            "tagged_rate": 1 / 74,
+            "entry_share": 0.96,
         },
     ),
-    "algebra": (
+    "algebra": Sort(
         f"{_STRAIGHT} shuffle_weight output_weight",
-        {"input_weight": 0.45, "population": 100},
+        _TERMS | {"population": 400, "survival": 0.2, "restart_after": 10_000},
+        _sizes(1000, 200, 400, 400),
     ),
-    "circuit": (
+    "circuit": Sort(
         _STRAIGHT,
-        {"input_weight": 0.45, "population": 100, "mutation_rate": 0.02, "max_points": 1000},
+        _TERMS | _weights(operator=0.35, shuffle=0.15) | {"population": 200, "max_points": 2000},
+        _sizes(5000, 400, 1000, 1000)
+        | _ultra(0.01, 10, 0.01)
+        | _weights(input=7, output=7, operator=8, shuffle=6, bracket=4),
     ),
 }
-_FAMILIES = dict.fromkeys(("cases", "factorial", "wc", "bowling"), "cases")
-_FAMILIES |= {name: name for name in ("regression", "calculator", "algebra")}
 
 
-def sort_of(family_name: str) -> tuple[str, Values]:
-    return SORTS[_FAMILIES.get(family_name.removeprefix("random-"), "circuit")]
+def sort_of(family_name: str) -> Sort:
+    """Every other family that Push can solve is a truth table."""
+    sort = _SORTS.get(family_name.removeprefix("random-"), _SORTS["circuit"])
+    return sort._replace(published=_CLOJUSH | dict(sort.published))

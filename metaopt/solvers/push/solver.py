@@ -13,7 +13,7 @@ from metaopt.machine.compiler import compile_program
 from metaopt.machine.program import Program
 from metaopt.native.jit import address_of, run_kernel
 from metaopt.operator_file import Operator
-from metaopt.parameters import Space, Values
+from metaopt.parameters import Space, Values, defaults
 from metaopt.problems.family import Instance
 from metaopt.problems.splits import Trial
 from metaopt.problems.truth_table import TruthTable
@@ -29,7 +29,7 @@ from metaopt.solvers.push.spelling import spell
 from metaopt.solvers.push.words import points_of
 from metaopt.solvers.push.workspace import STEPS_PER_WORK, Workspace, limits_for
 
-_STAGE_EVALUATIONS = 6000  # that a race's first stage spends on each candidate
+_STAGE_EVALUATIONS = 5000  # that a race's first stage spends on each candidate
 _MOST_RUNS = 16
 # The others cost many times a small task's evaluations.
 _SEARCHED_SCHEMES = ("tournament", "parsimony", "lexicase", "fitness-sharing")
@@ -51,7 +51,6 @@ class PushRun(ProgramRun):
 class PushGp(Solver):
     name = "push"
     subject = "tokens"
-    usual_operator = "umad"
     known_good = (
         {"population": 30, "survival": 0.5, "selection": "lexicase"},
         {"population": 8, "survival": 0.5, "selection": "lexicase"},
@@ -59,16 +58,28 @@ class PushGp(Solver):
     )
 
     @property
+    def _sort(self) -> settings.Sort:
+        return settings.sort_of(self.family.name)
+
+    @property
+    def preset(self) -> Values:
+        return {**self._sort.published, **super().preset}
+
+    @property
+    def usual_operator(self) -> str:
+        return str(self._sort.defaults.get("operator", "umad"))
+
+    @property
     def declared(self) -> Space:
-        _, own = settings.sort_of(self.family.name)
+        own = self._sort.defaults
         return tuple(
             replace(each, default=own.get(each.name, each.default)) for each in settings.PARAMETERS
         )
 
     def searched(self, *, capped: bool) -> Space:
-        idle = settings.sort_of(self.family.name)[0].split()
-        is_packed = "control_weight" in idle
-        schemes = _SEARCHED_SCHEMES + (() if is_packed else _SAMPLING_SCHEMES)
+        idle = self._sort.idle.split()
+        schemes = _SEARCHED_SCHEMES + (_SAMPLING_SCHEMES if self._sort.has_blocks else ())
+        schemes = tuple(dict.fromkeys((*schemes, defaults(self.parameters)["selection"])))
         narrowed: dict[str, dict[str, Any]] = {
             "selection": {"choices": schemes},
             "sample_rate": {"search": (_LEAST_SEARCHED_SAMPLE, 1)},
@@ -83,7 +94,9 @@ class PushGp(Solver):
         return min(_STAGE_EVALUATIONS / budget.for_size(1), _MOST_RUNS)
 
     def sketches(self, *, expert: bool) -> list[Operator]:
-        return [] if self.published else sketches.all_sketches()
+        outputs = "output_weight" not in self._sort.idle
+        found = sketches.all_sketches(has_blocks=self._sort.has_blocks, outputs=outputs)
+        return [] if self.published else found
 
     def score(
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
