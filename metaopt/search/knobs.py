@@ -11,7 +11,7 @@ from metaopt.search.state import Search
 
 REMOVES, CHANGES, ADDS, WRAPS, GROWS, SPLICES = range(6)
 KINDS = ("removes", "changes", "adds", "wraps", "grows", "splices")
-FEATURES = (*KINDS, "depth", "side", "size", "bulk", "place", "familiar")
+FEATURES = (*KINDS, "depth", "side", "size", "bulk", "place", "familiar", "opposed")
 
 # Where each sort of record starts. Sites and moves are hashed into theirs.
 OVERALL, KIND_RECORDS, PART_RECORDS, SITE_RECORDS, MOVE_RECORDS = 0, 1, 16, 256, 2304

@@ -121,6 +121,6 @@ FAMILIES = [
             _inputs(8, "variables"),
         ),
         solvers=_SOLVERS,
-        budget=1000,
+        budget=1500,
     ),
 ]

@@ -145,6 +145,6 @@ FAMILIES = [
         endless(draw_trail),
         (Parameter("size", 30, "pellets", limits=(2, 300)),),
         solvers=("moses",),
-        budget=1000,
+        budget=600,
     ),
 ]

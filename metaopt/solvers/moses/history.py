@@ -6,6 +6,7 @@ from metaopt.search.knobs import KIND_RECORDS, OVERALL, part_record
 from metaopt.solvers.moses.state import Deme
 
 _FADE = 0.98
+_SITE_FADE = 0.75  # what a site can mend changes with every new exemplar
 
 
 @outlined
@@ -25,9 +26,9 @@ def run_operator(deme: Deme) -> None:
 
 
 @inlined
-def _note(deme: Deme, record: int, reward: float) -> None:
-    deme.rewards[record] = _FADE * deme.rewards[record] + reward
-    deme.counts[record] = _FADE * deme.counts[record] + 1.0
+def _note(deme: Deme, record: int, reward: float, fade: float = _FADE) -> None:
+    deme.rewards[record] = fade * deme.rewards[record] + reward
+    deme.counts[record] = fade * deme.counts[record] + 1.0
 
 
 @inlined
@@ -62,7 +63,7 @@ def note_child(deme: Deme, fitness: float) -> None:
         if fitness > deme.exemplar_fitness:
             deme.changed_at[move] = deme.children
         _note(deme, KIND_RECORDS + deme.kinds[move], reward)
-        _note(deme, deme.site_records[deme.sites[move]], reward)
+        _note(deme, deme.site_records[deme.sites[move]], reward, _SITE_FADE)
         _note(deme, deme.move_records[move], reward)
         _note_parts(deme, deme.plain_parts[move], 0, reward)
         _note_parts(deme, deme.negated_parts[move], 1, reward)

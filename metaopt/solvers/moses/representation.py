@@ -23,6 +23,7 @@ FRAGMENT_ROOM = 16 * MAX_MOVES
 LONGEST_FRAGMENT = 72
 STEPS_PER_TOKEN = 4  # for reducing it
 _STEPS_PER_MOVE = 12
+_OPPOSED = FEATURES.index("opposed")
 _KIND_COUNT, _FEATURE_COUNT = len(KINDS), len(FEATURES)
 _DEPTH, _SIDE, _SIZE, _BULK, _PLACE = map(
     FEATURES.index, ("depth", "side", "size", "bulk", "place")
@@ -106,9 +107,10 @@ def _feature(deme: Deme, feature: int, move: int) -> float:
     if feature == _PLACE:
         return float(2.0 * deme.knob_places[deme.move_knobs[move]] / (deme.base_length + 1) - 1.0)
     plain, negated = deme.plain_parts[move], deme.negated_parts[move]
+    if feature == _OPPOSED:
+        plain, negated = negated, plain
     known = count_ones(plain & deme.exemplar_plain) + count_ones(negated & deme.exemplar_negated)
-    opposed = count_ones(plain & deme.exemplar_negated) + count_ones(negated & deme.exemplar_plain)
-    return float((known - opposed) / max(count_ones(plain | negated), 1))
+    return float(known / max(count_ones(plain | negated), 1))
 
 
 @inlined

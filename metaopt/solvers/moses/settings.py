@@ -141,6 +141,6 @@ BIT_STRING_PARAMETERS: Space = (
 )
 
 KNOWN_GOOD = (
-    {"deme_size": 0.2, "complexity_penalty": 1.0, "subtrees": 0.3, "subtree_size": 2},
-    {"deme_size": 1.0, "complexity_penalty": 2.0, "temperature": 3.0, "patience": 200},
+    {"complexity_penalty": 1.0, "subtrees": 0.0, "temperature": 2.0, "revisit_penalty": 5.0},
+    {"complexity_penalty": 1.0, "subtrees": 1.0, "deme_size": 0.5, "patience": 100},
 )
