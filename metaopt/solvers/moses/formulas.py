@@ -60,6 +60,16 @@ class Formula:
     def negated(self) -> "Formula":
         return Formula(not self.is_and, tuple(map(_negated, self.items)))
 
+    def renumbered(self, variables: Sequence[int]) -> "Formula":
+        """With each variable replaced by its place in the list."""
+        items = (
+            item.renumbered(variables)
+            if isinstance(item, Formula)
+            else 2 * variables.index(item // 2) + item % 2
+            for item in self.items
+        )
+        return Formula(self.is_and, tuple(items))
+
     def __call__(self, inputs: Booleans) -> Booleans:
         """Its value on each row."""
         value = np.full(len(inputs), self.is_and)

@@ -9,6 +9,9 @@ from metaopt.solvers.moses.state import MAX_PROGRAM, Cache, Deme
 
 FIRST_SLOTS = 1024
 _STEPS_PER_CHILD = 32
+# Programs that were met before are free, so a run that finds few new ones needs another end.
+_MOST_CHILDREN = 64  # for each evaluation
+_GRACE = 200
 
 
 @inlined
@@ -45,14 +48,26 @@ def _entry_of(cache: Cache, key: int) -> int:
 
 
 @inlined
+def _cost(deme: Deme, errors: int) -> float:
+    """What a literal can gain by chance grows as the root of the errors. Perfection costs 0."""
+    return errors + deme.parsimony * math.sqrt(errors) * deme.language.complexity
+
+
+@inlined
 def _keep_if_best(deme: Deme) -> None:
-    """A perfect program is the answer, whatever its size."""
+    """Of equals the shorter wins, and then the one with the earlier variables."""
     language = deme.language
-    cost = language.errors + deme.parsimony * language.complexity if language.errors else -1.0
+    cost = _cost(deme, language.errors)
+    if cost > deme.best_cost:
+        return
+    rank = language.complexity << 32
+    for at in range(language.length):
+        rank += language.program[at] >> 1
     if cost < deme.best_cost:
         deme.found_at = deme.evaluations
-    elif cost > deme.best_cost or language.complexity >= deme.best_complexity:
+    elif rank >= deme.best_rank:
         return
+    deme.best_rank, deme.best_at = rank, deme.evaluations
     deme.best_cost, deme.best_errors = cost, language.errors
     deme.best_complexity, deme.best_length = language.complexity, language.length
     for at in range(language.length):
@@ -61,7 +76,7 @@ def _keep_if_best(deme: Deme) -> None:
 
 @inlined
 def _fitness(deme: Deme, errors: int) -> float:
-    return -errors - deme.complexity_penalty * deme.language.complexity
+    return -_cost(deme, errors) - deme.complexity_penalty * deme.language.complexity
 
 
 @inlined
@@ -95,7 +110,7 @@ def evaluate(deme: Deme) -> float:
                 _meet(deme, entry)
             fitness = _fitness(deme, deme.cache.errors[entry])
     deme.progress = max(deme.evaluations / deme.evaluation_limit, deme.steps / deme.step_limit)
-    deme.is_over = (
-        deme.best_errors == 0 or deme.progress >= 1.0 or deme.children >= deme.child_limit
-    )
+    is_solved = deme.best_errors == 0 and deme.evaluations >= deme.best_at + deme.polishing
+    is_exhausted = deme.children >= _MOST_CHILDREN * (deme.evaluations + _GRACE)
+    deme.is_over = is_solved or is_exhausted or deme.progress >= 1.0
     return fitness

@@ -3,6 +3,8 @@
 from dataclasses import replace
 
 from metaopt.parameters import Parameter, Space
+from metaopt.problems.conditions import USUAL_CONDITIONS
+from metaopt.problems.truth_table import MAX_VARIABLES
 
 _CLIMBING = {"optimiser": ("hill-climbing",)}
 _BOLTZMANN = {"exemplar_choice": ("boltzmann",)}
@@ -58,14 +60,14 @@ PARAMETERS: Space = (
     Parameter(
         "complexity_penalty",
         0.05,
-        "errors that a literal or action costs during the search",
+        "errors that a literal or action costs in the search",
         limits=(0, 10**6),
         search=(0.001, 8),
     ),
     Parameter(
         "parsimony",
         0.0,
-        "errors that one must save to be in the reported program, unless that is perfect",
+        "what one costs besides, over the root of the errors; it also decides what is reported",
         limits=(0, 10**6),
     ),
     Parameter("exemplars", 64, "the metapopulation's size", limits=(1, 10_000), search=(2, 128)),
@@ -102,7 +104,7 @@ PARAMETERS: Space = (
         20_000,
         "evaluations without fewer errors before starting afresh",
         limits=(1, 10**15),
-        search=(30, 30_000),
+        search=(5, 30_000),
     ),
     Parameter(
         "subtrees",
@@ -126,7 +128,30 @@ FOR_FORMULAS = ("subtree_size", "pruning")  # they mean nothing to the ant
 
 # These replace the defaults above.
 _ANT = {"complexity_penalty": 2.0, "temperature": 4.0, "revisit_penalty": 20.0, "patience": 1000}
-FAMILY_DEFAULTS: dict[str, dict[str, float]] = {"trail": _ANT, "random-trail": _ANT}
+USUAL_PARSIMONY = 0.25
+_TABLE = {
+    "parsimony": USUAL_PARSIMONY,
+    "subtrees": 0.5,
+    "subtree_size": 3,
+    "temperature": 2.0,
+    "revisit_penalty": 5.0,
+    "patience": 5000,
+}
+FAMILY_DEFAULTS: dict[str, dict[str, float]] = {
+    "trail": _ANT,
+    "random-trail": _ANT,
+    "table": _TABLE,
+}
+
+TABLE_PARAMETERS: Space = (
+    Parameter("folds", 10, "of the cross-validation; 1 for none", limits=(1, 10_000)),
+    Parameter(
+        "conditions",
+        USUAL_CONDITIONS,
+        "how many conditions on the columns a formula may choose from",
+        limits=(1, MAX_VARIABLES),
+    ),
+)
 
 BIT_STRING_PARAMETERS: Space = (
     replace(OPTIMISER, default="hboa"),

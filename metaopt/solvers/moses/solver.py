@@ -44,13 +44,14 @@ class Moses(Solver):
         if self._on_bits:
             return settings.BIT_STRING_PARAMETERS
         own = settings.FAMILY_DEFAULTS.get(self.family.name, {})
-        return tuple(
-            replace(each, default=own.get(each.name, each.default)) for each in settings.PARAMETERS
-        )
+        space = settings.PARAMETERS + settings.TABLE_PARAMETERS * (self.family.name == "table")
+        return tuple(replace(each, default=own.get(each.name, each.default)) for each in space)
 
     @property
     def tolerated(self) -> Space:
-        return settings.PARAMETERS if self._on_bits else ()
+        own = {each.name for each in self.declared}
+        everything = settings.PARAMETERS + settings.TABLE_PARAMETERS
+        return tuple(each for each in everything if each.name not in own)
 
     @property
     def preset(self) -> Values:
@@ -116,6 +117,8 @@ class Moses(Solver):
         outcomes = censored_outcomes(spent, errors, budget.for_size(1))
         outcomes["evaluations"], outcomes["steps"] = evaluations, steps
         outcomes["seconds"] = seconds
+        if self.family.name == "table":  # a perfect fit is rare, so the errors are what counts
+            outcomes["value"], outcomes["quality"] = errors, -errors
         return outcomes
 
     def solve(

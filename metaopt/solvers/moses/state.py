@@ -106,7 +106,7 @@ class Deme(Knobs):
     patience: int
     features_used: int  # as bits
     keeps_history: int
-    child_limit: int
+    polishing: int  # evaluations that a perfect program must go without being shortened
 
     evaluations: int
     is_over: int
@@ -115,6 +115,8 @@ class Deme(Knobs):
     record_at: int
 
     best_cost: float
+    best_rank: int
+    best_at: int
     best_errors: int
     best_complexity: int
     best_length: int

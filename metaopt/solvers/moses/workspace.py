@@ -38,8 +38,7 @@ from metaopt.solvers.moses.state import (
 
 MAX_CACHED = 1 << 24
 MAX_POOL_BYTES = 2 << 30
-# Programs that were met before are free, so a run that finds no new ones needs another end.
-CHILDREN_PER_EVALUATION = 64
+_POLISHING = 3000
 _UNLIMITED = 1 << 62
 _SITES = 4 * MAX_PROGRAM
 _BY_MOVE = (
@@ -90,7 +89,6 @@ class Workspace:
             flip_limit=MAX_FLIPS,
             evaluation_limit=_UNLIMITED if by_work else amount,
             step_limit=min(steps, _UNLIMITED),
-            child_limit=amount * CHILDREN_PER_EVALUATION,
             power_law=MAX_MOVES // 2 + 1,
             exemplar_wrong=words,
             base=TEXT_ROOM,
@@ -126,6 +124,8 @@ class Workspace:
         deme = self.deme
         self._task = languages.load_task(self._language, trial.instance.problem)
         deme.seed, deme.fingerprint, deme.repeat = seed, trial.instance.fingerprint, trial.repeat
+        # On observations, the shortest perfect formula is the likeliest to hold for new ones.
+        deme.polishing = _POLISHING * getattr(trial.instance.problem, "noisy", False)
         run_kernel(run_moses, deme)
         return deme
 
