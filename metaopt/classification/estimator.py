@@ -66,7 +66,11 @@ class MosesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise InputError(f"y has {found}; it needs from 2 to {MAX_CLASSES}")
         data = Dataset(list(self._columns(X).values()), labels, list(map(str, classes)), "y")
         solver, operator = Moses(_TABLES, 1), load_operator(self.operator)
-        given = {"conditions": self.conditions, "parsimony": self.parsimony, **(self.settings or {})}
+        given = {
+            "conditions": self.conditions,
+            "parsimony": self.parsimony,
+            **(self.settings or {}),
+        }
         values = checked(solver.parameters + operator.constants, given)
         candidate = bound_candidate(solver, operator, solver.completed(values, operator))
         budget = Budget(BUDGET.check(self.budget), "evaluations")

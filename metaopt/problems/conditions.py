@@ -45,7 +45,9 @@ class Condition:
         if self.test == "missing":
             holds = column.missing
         elif not isinstance(self.value, str):
-            holds = column.numbers > self.value if self.test == ">" else column.numbers == self.value
+            holds = (
+                column.numbers > self.value if self.test == ">" else column.numbers == self.value
+            )
         elif column.is_numeric:
             holds = [number_text(number) == self.value for number in column.numbers]
         else:
@@ -98,7 +100,9 @@ def _thresholds(numbers: Float64s, target: Booleans) -> list[float]:
     cuts.append(best + _best_cut(values[best:], target[best:]))
     quartiles = values[len(values) * np.array([2, 1, 3]) // 4]
     cuts += np.searchsorted(values, quartiles, side="right").tolist()
-    return [_between(*values[at - 1 : at + 1]) for at in dict.fromkeys(cuts) if 0 < at < len(values)]
+    return [
+        _between(*values[at - 1 : at + 1]) for at in dict.fromkeys(cuts) if 0 < at < len(values)
+    ]
 
 
 def _candidates(column: Column, target: Booleans) -> Iterator[tuple[Condition, float]]:

@@ -129,7 +129,9 @@ def read_dataset(path: Path, target: str | None) -> Dataset:
     name = find_column(list(columns), target) if target else [*columns][-1]
     if name is None:
         shown = list(columns) if len(columns) <= 50 else [*columns][:5] + [*columns][-5:]
-        raise located(path, None, f"the target is missing: {unknown('column', target or '', shown)}")
+        raise located(
+            path, None, f"the target is missing: {unknown('column', target or '', shown)}"
+        )
     answers = columns.pop(name)
     if not columns:
         raise located(path, None, f"there is no column to predict {name!r} from")

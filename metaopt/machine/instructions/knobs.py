@@ -7,13 +7,13 @@ from metaopt.native.random import below
 from metaopt.search.knobs import KIND_RECORDS, Knobs, advantage, part_record
 
 
-@on_knobs("PickFresh", "o", "", Trait.PICKS, steps=2)
+@on_knobs("PickFresh", "o", "child.pick_fresh()", Trait.PICKS, steps=2)
 def pick_fresh(knobs: Knobs, frame: Frame) -> float:
     """a = a move that no child has made in this round of the deme."""
     return float(knobs.fresh[below(frame, knobs.fresh_count)] + 1)
 
 
-@on_knobs("PickBeside", "op", "", Trait.PICKS, steps=4)
+@on_knobs("PickBeside", "op", "child.pick_beside({b})", Trait.PICKS, steps=4)
 def pick_beside(knobs: Knobs, frame: Frame, cell: float) -> float:
     """a = a move at the same site of the exemplar as move b."""
     move = position_of(knobs, cell)
@@ -23,13 +23,13 @@ def pick_beside(knobs: Knobs, frame: Frame, cell: float) -> float:
     return float(first + below(frame, knobs.site_firsts[knobs.sites[move] + 1] - first) + 1)
 
 
-@on_knobs("Round", "ow", "")
+@on_knobs("Round", "ow", "{b} * child.round")
 def read_round(knobs: Knobs, frame: Frame, weight: float) -> float:
     """a = how often every move of this deme has been made."""
     return weight * knobs.round
 
 
-@on_knobs("Tried", "opw", "", Trait.HISTORY, steps=2)
+@on_knobs("Tried", "opw", "{c} * child.tried({b})", Trait.HISTORY, steps=2)
 def read_tried(knobs: Knobs, frame: Frame, cell: float, weight: float) -> float:
     """a = t / (t + 1), where the run has made move b t times, in this deme or at a like site."""
     move = position_of(knobs, cell)
@@ -39,21 +39,21 @@ def read_tried(knobs: Knobs, frame: Frame, cell: float, weight: float) -> float:
     return weight * count / (count + 1.0)
 
 
-@on_knobs("MoveRecord", "opw", "", Trait.HISTORY, steps=3)
+@on_knobs("MoveRecord", "opw", "{c} * child.move_record({b})", Trait.HISTORY, steps=3)
 def read_move_record(knobs: Knobs, frame: Frame, cell: float, weight: float) -> float:
     """a = how much better than the run's mean move b did on those occasions, in -1..1."""
     move = position_of(knobs, cell)
     return 0.0 if move < 0 else weight * advantage(knobs, knobs.move_records[move])
 
 
-@on_knobs("SiteRecord", "opw", "", Trait.HISTORY, steps=3)
+@on_knobs("SiteRecord", "opw", "{c} * child.site_record({b})", Trait.HISTORY, steps=3)
 def read_site_record(knobs: Knobs, frame: Frame, cell: float, weight: float) -> float:
     """a = the same for all moves at move b's site."""
     move = position_of(knobs, cell)
     return 0.0 if move < 0 else weight * advantage(knobs, knobs.site_records[knobs.sites[move]])
 
 
-@on_knobs("KindRecord", "opw", "", Trait.HISTORY, steps=3)
+@on_knobs("KindRecord", "opw", "{c} * child.kind_record({b})", Trait.HISTORY, steps=3)
 def read_kind_record(knobs: Knobs, frame: Frame, cell: float, weight: float) -> float:
     """a = the same for all moves of move b's kind."""
     move = position_of(knobs, cell)
@@ -69,7 +69,7 @@ def _sum_over_parts(knobs: Knobs, parts: int, negated: int) -> float:
     return total
 
 
-@on_knobs("PartRecord", "opw", "", Trait.HISTORY, steps=8)
+@on_knobs("PartRecord", "opw", "{c} * child.part_record({b})", Trait.HISTORY, steps=8)
 def read_part_record(knobs: Knobs, frame: Frame, cell: float, weight: float) -> float:
     """a = the same, summed over the literals or actions that move b brings in."""
     move = position_of(knobs, cell)

@@ -41,7 +41,11 @@ def asking_order(labels: Int64s) -> list[int]:
 
 
 def ask(
-    data: Dataset, label: int, training: Int64s, test: Int64s = NO_ROWS, most: int = USUAL_CONDITIONS
+    data: Dataset,
+    label: int,
+    training: Int64s,
+    test: Int64s = NO_ROWS,
+    most: int = USUAL_CONDITIONS,
 ) -> Question:
     """Conditions are chosen on the training rows alone."""
     seen = [column.rows(training) for column in data.columns]
@@ -87,7 +91,7 @@ FAMILIES = [
         {},
         read=read_table,
         solvers=("moses", "push"),
-        budget=20_000,
+        budget=50_000,
         recognisable=False,
         with_test=with_test,
     )

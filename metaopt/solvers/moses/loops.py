@@ -2,7 +2,7 @@
 
 import math
 
-from metaopt.native.intrinsics import call, call_for_float, call_for_int
+from metaopt.native.intrinsics import call, call_for_float, call_for_int, clock_ticks
 from metaopt.native.jit import inlined
 from metaopt.native.random import keyed
 from metaopt.search.knobs import RECORDS
@@ -39,16 +39,21 @@ def run_moses(deme: Deme) -> None:
     deme.random = keyed(keyed(deme.seed, deme.fingerprint), deme.repeat)
     deme.operator_random = keyed(deme.random, 1)
     deme.evaluations = deme.children = deme.steps = deme.is_over = 0
+    deme.building_ticks = deme.reducing_ticks = deme.running_ticks = 0
+    deme.all_ticks = -clock_ticks()
     deme.best_cost, deme.best_errors, deme.member.memory = math.inf, _MANY, 0.0
     resize_cache(deme.cache, FIRST_SLOTS, 0)
     for record in range(RECORDS if deme.keeps_history else 0):
         deme.rewards[record] = deme.counts[record] = 0.0
     _start_afresh(deme)
     while True:
+        deme.building_ticks -= clock_ticks()
         call(deme.represent, deme)
+        deme.building_ticks += clock_ticks()
         _score_exemplar(deme)
         has_climbed = deme.move_count > 0 and call_for_int(deme.optimise, deme, deme.population)
         if deme.is_over:
+            deme.all_ticks += clock_ticks()
             return
         if has_climbed:
             continue

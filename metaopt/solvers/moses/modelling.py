@@ -2,13 +2,14 @@
 
 import math
 
-from metaopt.native.intrinsics import call, call_for_float
+from metaopt.native.intrinsics import call, call_for_float, count_ones, count_trailing_zeros
 from metaopt.native.jit import inlined
 from metaopt.native.random import random_bits
 from metaopt.solvers.moses.climbing import GROWTH
 from metaopt.solvers.moses.history import note_child, run_operator
+from metaopt.solvers.moses.model import Model
 from metaopt.solvers.moses.population import Population, begin, place_child
-from metaopt.solvers.moses.state import Deme
+from metaopt.solvers.moses.state import PARTS, Deme
 
 _DRAWS_PER_MEMBER = 3
 _FEWEST_NEW = 5  # programs in a generation, for the deme to go on
@@ -55,6 +56,24 @@ def _first_population(deme: Deme, population: Population) -> None:
             return
 
 
+@inlined
+def _only_part(deme: Deme, knob: int) -> int:
+    """The one variable or action that the knob is about; -1 if it is about more, or none."""
+    move = deme.knob_firsts[knob + 1] - 1
+    parts = deme.plain_parts[move] | deme.negated_parts[move]
+    part: int = count_trailing_zeros(parts) if count_ones(parts) == 1 else -1
+    return part
+
+
+@inlined
+def _note_linkage(deme: Deme, model: Model) -> None:
+    for child in range(model.knobs, model.node_count, 2):
+        source = _only_part(deme, model.test_knobs[model.tests[model.parents[child]]])
+        target = _only_part(deme, model.targets[child])
+        if source >= 0 and target >= 0:
+            deme.linkage[source * PARTS + target] += 1
+
+
 def model_deme(deme: Deme, population: Population) -> int:
     """Its programs reach the metapopulation as they are scored, so this gives no exemplar."""
     population.random = random_bits(deme)
@@ -66,6 +85,7 @@ def model_deme(deme: Deme, population: Population) -> int:
         best, evaluations = population.best_fitness, deme.evaluations
         call(population.breed, population)
         deme.steps += population.work
+        _note_linkage(deme, population.model)
         stale = 0 if population.best_fitness > best else stale + 1
         patience = math.sqrt(population.size / population.window) + 1
         if stale >= int(patience) or deme.evaluations - evaluations < _FEWEST_NEW:

@@ -2,7 +2,7 @@
 
 import math
 
-from metaopt.native.intrinsics import call
+from metaopt.native.intrinsics import call, clock_ticks
 from metaopt.native.jit import inlined, outlined
 from metaopt.solvers.moses.representation import STEPS_PER_TOKEN, render
 from metaopt.solvers.moses.state import MAX_PROGRAM, Cache, Deme
@@ -83,7 +83,9 @@ def _fitness(deme: Deme, errors: int) -> float:
 def _meet(deme: Deme, entry: int) -> None:
     """Run a program. One that was met before a fresh start is run again, but not counted again."""
     language, cache = deme.language, deme.cache
+    began = clock_ticks()
     call(language.score, language)
+    deme.running_ticks += clock_ticks() - began
     deme.steps += language.work
     deme.evaluations += cache.errors[entry] < 0
     cache.errors[entry], cache.epochs[entry] = language.errors, cache.epoch
@@ -100,8 +102,10 @@ def evaluate(deme: Deme) -> float:
     language, fitness = deme.language, -math.inf
     deme.children += 1
     deme.is_new = False
+    began = clock_ticks()
     if render(deme):
         call(language.reduce, language)
+        deme.reducing_ticks += clock_ticks() - began
         deme.steps += STEPS_PER_TOKEN * language.text_length + _STEPS_PER_CHILD
         if language.length <= MAX_PROGRAM:
             entry = _entry_of(deme.cache, language.key)

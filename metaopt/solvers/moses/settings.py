@@ -128,9 +128,11 @@ FOR_FORMULAS = ("subtree_size", "pruning")  # they mean nothing to the ant
 
 # These replace the defaults above.
 _ANT = {"complexity_penalty": 2.0, "temperature": 4.0, "revisit_penalty": 20.0, "patience": 1000}
-USUAL_PARSIMONY = 0.25
+USUAL_PARSIMONY = 0.15
 _TABLE = {
     "parsimony": USUAL_PARSIMONY,
+    "linger": 10**9,
+    "crossovers": 8,
     "subtrees": 0.5,
     "subtree_size": 3,
     "temperature": 2.0,
@@ -165,7 +167,23 @@ BIT_STRING_PARAMETERS: Space = (
     SPLIT_PENALTY,
 )
 
+# Found by long searches for hill climbing on random formulas and on random trails.
 KNOWN_GOOD = (
-    {"complexity_penalty": 1.0, "subtrees": 0.0, "temperature": 2.0, "revisit_penalty": 5.0},
-    {"complexity_penalty": 1.0, "subtrees": 1.0, "deme_size": 0.5, "patience": 100},
+    {
+        "deme_size": 0.3,
+        "complexity_penalty": 1.0,
+        "temperature": 2.0,
+        "revisit_penalty": 5.0,
+        "subtrees": 0.0,
+        "pruning": "reduction",
+    },
+    {
+        "deme_size": 0.5,
+        "linger": 50,
+        "crossovers": 8,
+        "complexity_penalty": 0.02,
+        "exemplar_choice": "best-first",
+        "dominance": "always",
+        "patience": 7,
+    },
 )

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -18,13 +19,26 @@ from metaopt.solvers.interface import Budget, Outcomes, ProgramRun, Run, Solver,
 from metaopt.solvers.moses import bit_strings, settings, sketches
 from metaopt.solvers.moses.formulas import Formula
 from metaopt.solvers.moses.languages import case_count, program_text
-from metaopt.solvers.moses.state import STEPS_PER_PROGRAM, Deme
+from metaopt.solvers.moses.state import PARTS, STEPS_PER_PROGRAM, Deme
 from metaopt.solvers.moses.workspace import Workspace
 
 PUBLISHED_OPERATOR = "moses-published"
 _STAGE_EVALUATIONS = 6000  # that a race's first stage spends on each candidate
 _MOST_RUNS = 16
 _ANT_FAMILIES = ("trail", "random-trail")
+
+
+@dataclass
+class MosesRun(ProgramRun):
+    """With what the studies look at. Neither field is part of the result."""
+
+    time_shares: dict[str, float] = field(default_factory=dict, compare=False, repr=False)
+    # How often hBOA made a knob of the second variable depend on one of the first.
+    linkage: dict[tuple[int, int], int] = field(default_factory=dict, compare=False, repr=False)
+
+    def to_json(self) -> dict[str, Any]:
+        left_out = ("time_shares", "linkage")
+        return {name: value for name, value in super().to_json().items() if name not in left_out}
 
 
 class Moses(Solver):
@@ -136,13 +150,24 @@ def _workspace(
     return Workspace(program, values, [trial.instance.problem for trial in trials], budget)
 
 
-def _run_of(trial: Trial, deme: Deme) -> ProgramRun:
+def _time_shares(deme: Deme) -> dict[str, float]:
+    ticks = {
+        "representation": deme.building_ticks,
+        "reduction": deme.reducing_ticks,
+        "evaluation": deme.running_ticks,
+    }
+    ticks["optimiser"] = deme.all_ticks - sum(ticks.values())
+    return {part: count / max(deme.all_ticks, 1) for part, count in ticks.items()}
+
+
+def _run_of(trial: Trial, deme: Deme) -> MosesRun:
     task, tokens = trial.instance.problem, deme.best[: deme.best_length]
     answers = test_accuracy = None
     if isinstance(task, TruthTable) and task.held_out:
         answers = Formula.from_tokens(tokens.tolist())(task.inputs[task.training_rows :])
         test_accuracy = float((answers == task.outputs[task.training_rows :, 0]).mean())
-    return ProgramRun(
+    links = deme.linkage
+    return MosesRun(
         instance=trial.instance.name,
         best=deme.best_errors,
         solution=program_text(task, tokens),
@@ -153,4 +178,6 @@ def _run_of(trial: Trial, deme: Deme) -> ProgramRun:
         training_accuracy=1 - deme.best_errors / case_count(task),
         test_accuracy=test_accuracy,
         answers=answers,
+        time_shares=_time_shares(deme),
+        linkage={divmod(at, PARTS): int(links[at]) for at in np.flatnonzero(links).tolist()},
     )

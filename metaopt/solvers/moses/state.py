@@ -8,6 +8,7 @@ TEXT_ROOM = 1 << 16  # tokens before reduction
 MAX_MOVES = 1 << 15
 MAX_FLIPS = 64  # that an operator may make in one child
 MAX_SETTINGS = 4  # of one knob, the exemplar's own included
+PARTS = 64
 ELITE = 4  # neighbours that a hill climber recombines
 STEPS_PER_PROGRAM = 512  # the work that `--cost work` takes an evaluation to be
 
@@ -152,6 +153,13 @@ class Deme(Knobs):
     site_depths: Int32s
     site_sides: Int8s
     site_bulks: Int32s
+
+    # Clock ticks, for shares of the run's time.
+    building_ticks: int
+    reducing_ticks: int
+    running_ticks: int
+    all_ticks: int
+    linkage: Int32s  # for each pair of parts, the splits of hBOA's trees that joined them
 
     elite_count: int
     elite_fitness: Float64s

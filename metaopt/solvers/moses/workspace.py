@@ -29,6 +29,7 @@ from metaopt.solvers.moses.state import (
     MAX_FLIPS,
     MAX_MOVES,
     MAX_PROGRAM,
+    PARTS,
     STEPS_PER_PROGRAM,
     TEXT_ROOM,
     Cache,
@@ -91,6 +92,7 @@ class Workspace:
             step_limit=min(steps, _UNLIMITED),
             power_law=MAX_MOVES // 2 + 1,
             exemplar_wrong=words,
+            linkage=PARTS * PARTS,
             base=TEXT_ROOM,
             fragments=FRAGMENT_ROOM,
             elite_fitness=ELITE,
@@ -126,6 +128,7 @@ class Workspace:
         deme.seed, deme.fingerprint, deme.repeat = seed, trial.instance.fingerprint, trial.repeat
         # On observations, the shortest perfect formula is the likeliest to hold for new ones.
         deme.polishing = _POLISHING * getattr(trial.instance.problem, "noisy", False)
+        deme.linkage[:] = 0
         run_kernel(run_moses, deme)
         return deme
 
