@@ -19,6 +19,7 @@ from metaopt.problems.classes import BUDGET
 from metaopt.problems.conditions import USUAL_CONDITIONS
 from metaopt.problems.datasets import MAX_CLASSES, Column, Dataset, number_text, numbered
 from metaopt.problems.families.classification import FAMILIES, NO_ROWS
+from metaopt.running.cores import Cores
 from metaopt.solvers.interface import Budget
 from metaopt.solvers.moses.settings import USUAL_PARSIMONY
 from metaopt.solvers.moses.solver import Moses
@@ -78,7 +79,7 @@ class MosesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         (fit,) = fit_folds(
             data,
             [(np.arange(len(labels)), NO_ROWS)],
-            lambda batches: Evaluator(solver, 1).solve(candidate, batches, budget, seed),
+            lambda batches: Evaluator(solver, Cores(1)).solve(candidate, batches, budget, seed),
             values["conditions"],
             repeat=0,
         )

@@ -149,7 +149,7 @@ def _pair_merits(holds: Booleans, target: Booleans, alone: Float64s) -> Float64s
         both, each = rows @ rows.T, rows.sum(axis=1)
         only = each[:, None] - both
         cells.append((both, only, only.T, rows.shape[1] - both - only - only.T))
-    together = sum(_explained(*counts, base) for counts in zip(*cells, strict=True))
+    together = sum(_explained(ones, rows, base) for ones, rows in zip(*cells, strict=True))
     gains = together - np.add.outer(alone, alone)
     merits: Float64s = gains.max(axis=1) - 4 * math.log(len(holds))
     return merits
@@ -164,7 +164,7 @@ def choose_conditions(columns: Sequence[Column], target: Booleans, count: int) -
     if len(columns) > count:
         order = np.argsort(-_separations(columns, target), kind="stable")[:MAX_COLUMNS]
     found: dict[bytes, tuple[Condition, float, Booleans]] = {}
-    for column in (columns[at] for at in order):
+    for column in (columns[at] for at in order.tolist()):
         for condition, weight in _candidates(column, target):
             holds = condition(column)
             if holds.any() and not holds.all():
@@ -173,7 +173,7 @@ def choose_conditions(columns: Sequence[Column], target: Booleans, count: int) -
         return []
     conditions, weights, rows = zip(*found.values(), strict=True)
     holds, base = np.array(rows), float(target.mean())
-    alone = sum(
+    alone: Any = sum(
         _explained(side[:, target].sum(axis=1), side.sum(axis=1), base) for side in (holds, ~holds)
     )
     merits = alone * np.array(weights)
