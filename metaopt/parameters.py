@@ -27,6 +27,7 @@ class Parameter:
     # It matters only when each of these parameters has one of the values given.
     when: Mapping[str, Any] = field(default_factory=dict, compare=False)
     identity: bool = False  # it says what the operator is, so tuning never changes it
+    quiet: bool = False  # at its default it is not worth storing, and another class may differ
 
     def check(self, given: Any) -> Any:
         """The value, which may come as text, in the parameter's own type."""
@@ -112,6 +113,10 @@ def belonging(space: Iterable[Parameter], given: Values) -> dict[str, Any]:
 
 
 def active(space: Iterable[Parameter], values: Values) -> dict[str, Any]:
-    """The values without those that the others make irrelevant."""
-    idle = {parameter.name for parameter in space if not parameter.is_active(values)}
+    """The values without those that the others make irrelevant, or that go without saying."""
+    idle = {
+        each.name
+        for each in space
+        if not each.is_active(values) or (each.quiet and values[each.name] == each.default)
+    }
     return {name: value for name, value in values.items() if name not in idle}

@@ -110,7 +110,7 @@ _SORTS = {
     "factorial": Sort(
         _TAGS,
         _sizes(500, 100, 250, 200)
-        | _ultra(0.05, 10, 0.05)
+        | {"operator": "slippage", "mutation_rate": 0.025, "restart_after": 80_000}
         | _weights(
             constant=0.12, input=0.05, operator=0.36, shuffle=0.22, control=0.2, bracket=0.03
         ),

@@ -1,6 +1,5 @@
 """PushGP as the outer loop sees it."""
 
-import hashlib
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -14,7 +13,7 @@ from metaopt.machine.program import Program
 from metaopt.native.jit import address_of, run_kernel
 from metaopt.operator_file import Operator
 from metaopt.parameters import Space, Values, defaults
-from metaopt.problems.family import Instance
+from metaopt.problems.family import Instance, fingerprint
 from metaopt.problems.splits import Trial
 from metaopt.problems.truth_table import TruthTable
 from metaopt.solvers.interface import Budget, Outcomes, ProgramRun, Run, Solver, censored_outcomes
@@ -23,6 +22,7 @@ from metaopt.solvers.push.bench import accuracy, most_tests, total_error
 from metaopt.solvers.push.course import Course
 from metaopt.solvers.push.evolution import evolve
 from metaopt.solvers.push.judges import course_for
+from metaopt.solvers.push.sampling import Genome, sample_children
 from metaopt.solvers.push.saving import save_program
 from metaopt.solvers.push.simplification import simplify
 from metaopt.solvers.push.spelling import spell
@@ -71,9 +71,14 @@ class PushGp(Solver):
 
     @property
     def declared(self) -> Space:
-        own = self._sort.defaults
+        own, idle = self._sort.defaults, self._sort.idle.split()
         return tuple(
-            replace(each, default=own.get(each.name, each.default)) for each in settings.PARAMETERS
+            replace(
+                each,
+                default=own.get(each.name, each.default),
+                quiet=each.name in idle or not (each.is_searched or each.name == "genome"),
+            )
+            for each in settings.PARAMETERS
         )
 
     def searched(self, *, capped: bool) -> Space:
@@ -123,6 +128,29 @@ class PushGp(Solver):
         ended = self._run(program, values, trials, budget, seed)
         return [_result(trial.instance, *run) for trial, run in zip(trials, ended, strict=True)]
 
+    def sample(
+        self,
+        program: Program,
+        values: Values,
+        trial: Trial,
+        count: int,
+        parents: tuple[str, str] | None = None,
+    ) -> tuple[list[Genome], list[Genome]]:
+        """First parents, random unless given, and their children."""
+        values = {**defaults(self.parameters), **values, "population": 1}
+        space = self._workspace(program, values, _course(trial.instance, values), Budget(1, "work"))
+        space.evolution.random, space.walk.random, space.walk.operator_random = (
+            _stream(purpose, trial) for purpose in range(3)
+        )
+        return sample_children(space, count, parents)
+
+    def _workspace(
+        self, program: Program, values: Values, course: Course, budget: Budget
+    ) -> Workspace:
+        own = {each.name: values[each.name] for each in self.parameters}
+        parents = 1 + any("mate" in line.definition.uses for line in program)
+        return Workspace(course, compile_program(program), parents, own, budget)
+
     def save(self, run: Run, instance: Instance, values: Values, path: Path) -> None:
         course = _course(instance, values)
         save_program(path, run.solution or "", instance.problem, limits_for(course, values))
@@ -132,12 +160,10 @@ class PushGp(Solver):
     ) -> Iterator[tuple[Workspace, float]]:
         """Each run's workspace as it ended, and its CPU time."""
         address_of(evolve)  # compiled now, so that it is not timed
-        values = {each.name: values.get(each.name, each.default) for each in self.parameters}
-        code = compile_program(program)
-        parents = 1 + any("mate" in line.definition.uses for line in program)
+        values = defaults(self.parameters) | dict(values)
         space, last = None, None
-        for instance, repeat in trials:
-            course = _course(instance, values)
+        for trial in trials:
+            course = _course(trial.instance, values)
             shape = (
                 course.language,
                 course.training.tests,
@@ -146,11 +172,14 @@ class PushGp(Solver):
                 course.longest,
             )
             if space is None or shape != last:
-                space, last = Workspace(course, code, parents, values, budget), shape
-            key = hashlib.blake2b(f"{seed} {instance.fingerprint} {repeat}".encode(), digest_size=8)
+                space, last = self._workspace(program, values, course, budget), shape
             began = time.thread_time()
-            space.run(course, int.from_bytes(key.digest(), signed=True))
+            space.run(course, _stream(seed, trial))
             yield space, time.thread_time() - began
+
+
+def _stream(seed: int, trial: Trial) -> int:
+    return fingerprint(seed, trial.instance.fingerprint, trial.repeat)
 
 
 def _course(instance: Instance, values: Values) -> Course:

@@ -1,0 +1,51 @@
+"""Children of given or random parents, to show what a variation operator does."""
+
+from metaopt.native.jit import run_kernel
+from metaopt.search.walk import CLOSE, OPEN
+from metaopt.solvers.push.breeding import Evolution, breed, create
+from metaopt.solvers.push.language import Heap
+from metaopt.solvers.push.spelling import parse, spell
+from metaopt.solvers.push.workspace import Workspace
+
+Genome = list[str]
+_BRACKETS = {"(": OPEN, ")": CLOSE}
+
+
+def _create_parents(v: Evolution) -> None:
+    for slot in range(2):
+        create(v, slot)
+
+
+def _breed_one(v: Evolution) -> None:
+    breed(v, 2, 0, 1)
+
+
+def sample_children(
+    space: Workspace, count: int, parents: tuple[str, str] | None
+) -> tuple[list[Genome], list[Genome]]:
+    """First parents and their children. Given parents have spaces between all their tokens."""
+    evolution, course = space.evolution, space.bench.course
+    slots = space.walk.tokens[evolution.first_slot :].reshape(-1, evolution.slot_size)
+    names = {word: name for name, word in _BRACKETS.items()}
+
+    def genome(slot: int) -> Genome:
+        words = slots[slot, : evolution.lengths[slot]].tolist()
+        names.update(
+            {word: spell(word, course.language, course.heap) for word in {*words} - {*names}}
+        )
+        return [names[word] for word in words]
+
+    for slot, text in enumerate(parents or ()):
+        words = [
+            _BRACKETS.get(each) or parse(each, course.language, Heap(), "parent")[0]
+            for each in text.split()
+        ]
+        slots[slot, : len(words)], evolution.lengths[slot] = words, len(words)
+    firsts, children = [], []
+    for _ in range(count):
+        if not parents:
+            run_kernel(_create_parents, evolution)
+        run_kernel(_breed_one, evolution)
+        firsts.append(genome(0))
+        children.append(genome(2))
+    return firsts, children
