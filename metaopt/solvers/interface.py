@@ -249,6 +249,12 @@ class Solver(ABC):
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
     ) -> list[Run]: ...
 
+    def describe_children(
+        self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
+    ) -> dict[str, float]:
+        """For `explain`: means over the operator's children, by name. The first counts changes."""
+        return {}
+
     def greedy_value(self, instance: Instance) -> float | None:
         """What a greedy construction reaches, where the family has one."""
         return None

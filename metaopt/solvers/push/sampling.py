@@ -1,5 +1,10 @@
 """Children of given or random parents, to show what a variation operator does."""
 
+from collections.abc import Sequence
+from difflib import SequenceMatcher
+
+import numpy as np
+
 from metaopt.native.jit import run_kernel
 from metaopt.search.walk import CLOSE, OPEN
 from metaopt.solvers.push.breeding import Evolution, breed, create
@@ -49,3 +54,15 @@ def sample_children(
         firsts.append(genome(0))
         children.append(genome(2))
     return firsts, children
+
+
+def mean_edits(pairs: Sequence[tuple[Genome, Genome]]) -> dict[str, float]:
+    """From each first parent to its child."""
+    rows = []
+    for parent, child in pairs:
+        stretches = SequenceMatcher(None, parent, child, autojunk=False).get_matching_blocks()
+        kept = sum(stretch.size for stretch in stretches)
+        added, removed = len(child) - kept, len(parent) - kept
+        rows.append((added + removed, added, removed, len(parent)))
+    names = "tokens changed", "tokens added", "tokens removed", "tokens in a random parent"
+    return dict(zip(names, np.mean(rows, axis=0).tolist(), strict=True))

@@ -22,7 +22,7 @@ from metaopt.solvers.push.bench import accuracy, most_tests, total_error
 from metaopt.solvers.push.course import Course
 from metaopt.solvers.push.evolution import evolve
 from metaopt.solvers.push.judges import course_for
-from metaopt.solvers.push.sampling import Genome, sample_children
+from metaopt.solvers.push.sampling import Genome, mean_edits, sample_children
 from metaopt.solvers.push.saving import save_program
 from metaopt.solvers.push.simplification import simplify
 from metaopt.solvers.push.spelling import spell
@@ -31,6 +31,7 @@ from metaopt.solvers.push.workspace import STEPS_PER_WORK, Workspace, limits_for
 
 _STAGE_EVALUATIONS = 5000  # that a race's first stage spends on each candidate
 _MOST_RUNS = 16
+_SAMPLED = 2000
 # The others cost many times a small task's evaluations.
 _SEARCHED_SCHEMES = ("tournament", "parsimony", "lexicase", "fitness-sharing")
 _SAMPLING_SCHEMES = ("downsampled-lexicase", "informed-lexicase")
@@ -143,6 +144,12 @@ class PushGp(Solver):
             _stream(purpose, trial) for purpose in range(3)
         )
         return sample_children(space, count, parents)
+
+    def describe_children(
+        self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
+    ) -> dict[str, float]:
+        samples = [self.sample(program, values, each, _SAMPLED // len(trials)) for each in trials]
+        return mean_edits([pair for each in samples for pair in zip(*each, strict=True)])
 
     def _workspace(
         self, program: Program, values: Values, course: Course, budget: Budget
