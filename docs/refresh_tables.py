@@ -11,6 +11,8 @@ from metaopt.machine.instructions.table import Operand, Trait
 from metaopt.problems.family import all_families
 from metaopt.selection.schemes import SCHEMES
 from metaopt.solvers.ga import settings as ga
+from metaopt.solvers.push.instructions import INSTRUCTIONS as PUSH_INSTRUCTIONS
+from metaopt.solvers.push.words import TYPES
 from metaopt.training import settings as outer
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
@@ -40,6 +42,25 @@ def instructions(subject="bits"):
         if subject in each.subjects and (subject == "bits" or "bits" not in each.subjects)
     ]
     return markdown(["Instruction", "Meaning", "Steps"], rows)
+
+
+def push_instructions():
+    """A function that serves many types stands once."""
+    rows = {}
+    for each in PUSH_INSTRUCTIONS.values():
+        if " " in each.name:
+            continue
+        kin = {
+            other.stack for other in PUSH_INSTRUCTIONS.values() if other.function is each.function
+        }
+        letter = "T" if len(kin) > 5 else "N" if kin == {0, 1} else ""
+        letter = letter or ("V" if TYPES[each.stack].startswith("vector") else "")
+        name = each.name.replace(TYPES[each.stack], letter) if letter else each.name
+        group = each.function.__module__.rpartition(".")[2]
+        rows.setdefault(group, {})[f"`{name}{'_n' * (group == 'tags')}`"] = None
+    return markdown(
+        ["Group", "Instructions"], [[group, " ".join(names)] for group, names in rows.items()]
+    )
 
 
 def parameters(space):
@@ -79,6 +100,7 @@ TABLES = {
     "instructions": instructions,
     "knobs": lambda: instructions("knobs"),
     "tokens": lambda: instructions("tokens"),
+    "push_instructions": push_instructions,
     "families": families,
     "push": lambda: parameters(import_module("metaopt.solvers.push.settings").PARAMETERS),
     "moses": lambda: parameters(import_module("metaopt.solvers.moses.settings").PARAMETERS),

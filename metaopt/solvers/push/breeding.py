@@ -62,7 +62,7 @@ class Evolution(Block):
     best_wrong: int
     found_tests: int
     found_steps: int
-    epoch_error: float  # the best since the last restart
+    epoch_wrong: int  # the fewest failed tests since the last restart
     epoch_tests: int  # when that was found
     varying_ticks: int
     selecting_ticks: int

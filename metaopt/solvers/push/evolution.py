@@ -44,14 +44,15 @@ def _total(e: Exam) -> float:
 def _consider(v: Evolution, slot: int, total: float) -> None:
     """For a program that has just run on every test."""
     e = v.exam
-    if total < v.epoch_error:
-        v.epoch_error, v.epoch_tests = total, e.tests_run
+    wrong, errors = 0, e.errors
+    for test in range(e.task.tests if v.restart_after or total < v.best_error else 0):
+        wrong += errors[test] != 0.0
+    if wrong < v.epoch_wrong:
+        v.epoch_wrong, v.epoch_tests = wrong, e.tests_run
     if total < v.best_error:
         copy_genome(v, 2 * v.population, slot)
-        v.best_error, v.best_wrong, v.found_tests, v.found_steps = total, 0, e.tests_run, work(v)
-        for test in range(e.task.tests):
-            v.best_wrong += e.errors[test] != 0.0
-        v.ended = v.best_wrong == 0
+        v.best_error, v.best_wrong = total, wrong
+        v.found_tests, v.found_steps, v.ended = e.tests_run, work(v), wrong == 0
 
 
 @inlined
@@ -175,7 +176,7 @@ def _next_generation(v: Evolution) -> None:
 
 @outlined
 def _start_afresh(v: Evolution) -> None:
-    v.epoch_error, v.epoch_tests, v.selector.generation = math.inf, v.exam.tests_run, 0
+    v.epoch_wrong, v.epoch_tests, v.selector.generation = v.exam.task.tests, v.exam.tests_run, 0
     for member in range(v.population):
         create(v, v.current + member)
     if v.selector.plan:

@@ -44,7 +44,9 @@ PARAMETERS = (
     ),
     Parameter("max_points", 400, "of a program or any code", limits=(2, MAX_POINTS)),
     Parameter("distinct", True, "make a child again, up to 8 times, if it equals its parent"),
-    Parameter("restart_after", 0, "evaluations without progress; 0 is never", limits=(0, 10**12)),
+    Parameter(
+        "restart_after", 0, "evaluations with no more tests passed; 0 is never", limits=(0, 10**12)
+    ),
     _rate("mutation_rate", 0.09, "for each token", 0.002, 0.4),
     _rate("alternation_rate", 0.01, "for each token", 0.001, 0.3),
     Parameter("alignment_deviation", 10.0, "in tokens", limits=(0, 1e6), search=(0.3, 30)),
