@@ -1,8 +1,9 @@
-"""The classes and operators that ship with the package."""
+"""The solvers, classes and operators that ship with the package."""
 
 import re
 from pathlib import Path
 
+SOLVERS = ("ga", "push", "moses")
 _PACKAGE = Path(__file__).parent
 
 

@@ -10,12 +10,12 @@ from typing import Any
 import tomli_w
 
 from metaopt import catalogue
+from metaopt.catalogue import SOLVERS
 from metaopt.errors import InputError, located, unknown
 from metaopt.files import line_of_key, parse_toml, read_text
 from metaopt.machine.listing import format_listing, parse_listing
 from metaopt.machine.program import Program
 from metaopt.parameters import Parameter, Space, Values
-from metaopt.solvers import SOLVERS
 
 FORMAT = 1
 LISTING_NAME = "operator.rm"

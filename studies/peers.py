@@ -57,3 +57,23 @@ def deap_rate(generations=500):
     began = time.process_time()
     algorithms.eaSimple(population, toolbox, 0, 1, generations, verbose=False)
     return (generations + 1) * MEMBERS / (time.process_time() - began)
+
+
+def pymoo_rate(generations=100):
+    """With a vectorised objective, and without the search for duplicates."""
+    from pymoo.algorithms.soo.nonconvex.ga import GA
+    from pymoo.core.problem import Problem
+    from pymoo.operators.crossover.nox import NoCrossover
+    from pymoo.operators.mutation.bitflip import BitflipMutation
+    from pymoo.operators.sampling.rnd import BinaryRandomSampling
+    from pymoo.optimize import minimize
+
+    class OneMax(Problem):
+        def _evaluate(self, strings, out, *_, **__):
+            out["F"] = -strings.sum(axis=1)
+
+    operators = {"crossover": NoCrossover(), "mutation": BitflipMutation(prob_var=1 / BITS)}
+    ga = GA(MEMBERS, BinaryRandomSampling(), eliminate_duplicates=False, **operators)
+    began = time.process_time()
+    minimize(OneMax(n_var=BITS), ga, ("n_gen", generations), seed=0)
+    return generations * MEMBERS / (time.process_time() - began)

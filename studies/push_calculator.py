@@ -10,8 +10,8 @@ from tabulate import tabulate
 
 import metaopt
 
-ORIGINAL_RUNS, FULL_RUNS = 10, 3
-GENERATED = 500
+ORIGINAL_RUNS, FULL_RUNS = 10, 2
+GENERATED = 300
 
 
 def row(label, name, runs, settings):

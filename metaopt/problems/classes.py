@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metaopt import catalogue
+from metaopt.catalogue import SOLVERS
 from metaopt.errors import InputError, located, unknown
 from metaopt.files import line_of_key, parse_toml, read_text
 from metaopt.parameters import Parameter, Space, Values, belonging, checked, defaults
@@ -17,7 +18,6 @@ from metaopt.problems.case_files import family_of_table
 from metaopt.problems.family import Family, Instance, all_families
 from metaopt.problems.folders import RUN_FILE, first_file, read_instances
 from metaopt.problems.user_class import UserClass, as_user_class, family_of, import_user_class
-from metaopt.solvers import SOLVERS
 
 SOLVER = Parameter("solver", SOLVERS[0], choices=SOLVERS)
 BUDGET = Parameter("budget", 1, limits=(1, 10**15))

@@ -7,7 +7,6 @@ if TYPE_CHECKING:
     from metaopt.solvers.interface import Solver
 
 _CLASSES = {"ga": "GeneticAlgorithm", "push": "PushGp", "moses": "Moses"}
-SOLVERS = tuple(_CLASSES)
 
 
 def solver_class(name: str) -> "type[Solver]":
