@@ -47,10 +47,12 @@ class Walk(Search):
     length: int
     other_start: int
     other_length: int
+    faults: int  # a bit for each output that the first parent gets wrong
 
     # By opcode.
     kinds: Int8s
     opens: Int8s  # blocks that await a closing bracket
+    arities: Int8s  # values taken
     gains: Int8s  # values given, less values taken
 
     # Genes come from generators, each a stretch of `genes`, or one gene with a random tag.
@@ -62,6 +64,7 @@ class Walk(Search):
     genes: Int64s
 
     parts: Int64s
+    flow: Int64s  # see metaopt.search.dataflow
     tokens: Int64s
 
 

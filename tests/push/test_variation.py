@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from metaopt.machine.variation import mutate
-from metaopt.operator_file import load_operator
+from metaopt.operator_file import load_operator, parse_operator
 from metaopt.problems.splits import Trial
 from metaopt.solvers.interface import Budget
 from metaopt.solvers.push.solver import PushGp
@@ -132,3 +132,9 @@ def test_random_operators_leave_runs_within_their_limits(genome):
         )
         assert run.size <= 40
         assert run.evaluations <= 200
+
+
+def test_live_points_are_the_tokens_that_the_result_depends_on():
+    parent = ["z", "x", "y", "element_mult", "y", "z", "element_mult", "x", "element_mult"]
+    listing = parse_operator("Live 0 0\nCopy 0\nSet 1 99\nSkip 1", "cut at a live token")
+    assert {len(child) for child in children(listing, parent, parent)} == {4, 5, 6, 7, 8}

@@ -9,6 +9,7 @@ import math
 from metaopt.machine.instructions.table import Frame, Trait, on_tokens
 from metaopt.native.jit import inlined
 from metaopt.native.random import below, exponential
+from metaopt.search.dataflow import is_live, mark_live
 from metaopt.search.walk import (
     BRACKET,
     CLOSE,
@@ -206,6 +207,20 @@ def draw_gap(walk: Walk, frame: Frame, chance: float) -> float:
 def draw_point(walk: Walk, frame: Frame) -> float:
     """a = the distance to a random one of the tokens left, other than a closing bracket."""
     return float(random_point(walk, frame, walk.start + walk.cursor, left(walk)))
+
+
+@on_tokens("Live", "oc", "child.live_point(faulty={b} > 0)", steps=8)
+def draw_live_point(walk: Walk, frame: Frame, faulty: float) -> float:
+    """Like Point, among the tokens whose values reach an output; a wrong one if the count b is
+    above 0. It is the distance to the end if there is none."""
+    mark_live(walk, walk.faults if faulty > 0.0 else -1)
+    count = 0
+    for at in range(walk.cursor, walk.length):
+        count += is_live(walk, at)
+    at, skipped = walk.cursor, below(frame, count)
+    while at < walk.length and (skipped or not is_live(walk, at)):
+        at, skipped = at + 1, skipped - is_live(walk, at)
+    return float(at - walk.cursor)
 
 
 @on_tokens("Span", "o", "child.span()", steps=2)

@@ -70,6 +70,7 @@ class Evolution(Block):
 
     lengths: Int64s
     points: Int64s
+    faults: Int64s
     fitness: Float64s
     drivers: Float64s  # two for each slot
     outcomes: Float64s  # a row for each slot
@@ -212,6 +213,7 @@ def breed(v: Evolution, slot: int, first: int, second: int) -> None:
         walk.start, walk.length = start_of(v, first), v.lengths[first]
         walk.other_start, walk.other_length = start_of(v, second), v.lengths[second]
         walk.made = walk.cursor = walk.side = 0
+        walk.faults = v.faults[first]
         walk.size = max(walk.length, walk.other_length)
         call(v.operator, walk, v.literals)
         copy_tokens(walk, left(walk))

@@ -71,7 +71,7 @@ def _examine(v: Evolution, slot: int) -> None:
     e.machine.inputs_read = 0
     sit(e)
     total, row, errors = _total(e), slot * s.tests, e.errors
-    v.fitness[slot] = -total / e.listed_count
+    v.fitness[slot], v.faults[slot] = -total / e.listed_count, ~e.right_outputs
     if s.plan:
         for index in range(e.listed_count):
             s.outcomes[row - v.current * s.tests + e.listed[index]] = _grade(
@@ -150,7 +150,7 @@ def _choose_parents(v: Evolution) -> None:
 def _carry_over(v: Evolution, slot: int, source: int) -> None:
     tests, outcomes = v.selector.tests, v.outcomes
     copy_genome(v, slot, source)
-    v.fitness[slot] = v.fitness[source]
+    v.fitness[slot], v.faults[slot] = v.fitness[source], v.faults[source]
     for driver in range(2):
         v.drivers[2 * slot + driver] = v.drivers[2 * source + driver]
     for test in range(0 if v.selector.plan else tests):

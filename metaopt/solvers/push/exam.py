@@ -34,6 +34,7 @@ class Exam(Block):
     checking: int  # stop at the first error that is not the expected one
     pass_or_fail: int  # every error counts as 1
     tests_run: int
+    right_outputs: int  # a bit for each that is right in every case, where the judge knows
     listed: Int64s  # the tests to run
     errors: Float64s
     expected: Float64s

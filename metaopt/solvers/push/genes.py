@@ -58,16 +58,18 @@ def _shares(kinds: set[Kind], values: Values) -> dict[Kind, float]:
 
 @cache
 def _by_opcode(genome: str) -> dict[str, Any]:
-    kinds, opens, gains = np.zeros((3, OPCODE_MASK + 1), np.int8)
+    kinds, opens, arities, gains = np.zeros((4, OPCODE_MASK + 1), np.int8)
     kinds[[OPEN, CLOSE]], opens[OPEN] = Kind.BRACKET, 1
     for each in INSTRUCTIONS.values():
         kinds[each.opcode], opens[each.opcode] = each.kind, each.blocks * (genome == "plushy")
+        taken = arities[each.opcode] = sum(stack != EXEC for stack in each.takes)
         if each.kind == Kind.SHUFFLE:
-            gains[each.opcode] = each.name.endswith("dup") - each.name.endswith("pop")
+            gains[each.opcode] = bool(taken) * (
+                each.name.endswith("_dup") - each.name.endswith("_pop")
+            )
         else:
-            taken = sum(stack != EXEC for stack in each.takes)
             gains[each.opcode] = (each.gives not in (None, EXEC)) - taken
-    return {"kinds": kinds, "opens": opens, "gains": gains}
+    return {"kinds": kinds, "opens": opens, "arities": arities, "gains": gains}
 
 
 def gene_fields(course: Course, values: Values) -> dict[str, Any]:

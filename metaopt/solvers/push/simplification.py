@@ -52,7 +52,7 @@ def simplify(v: Evolution) -> None:
     sit(e)
     for test in range(e.task.tests):
         e.expected[test] = e.errors[test]
-    for _ in range(v.simplification):
+    for _ in range(v.simplification if v.nested_length > 2 else 0):
         walk.made = v.nested_length
         for at in range(walk.made):
             walk.tokens[at] = kept[at]

@@ -19,6 +19,7 @@ _CONSTANTS = (
     Parameter("divergence", 0.3, search=(0.05, 0.9)),
 )
 _ANYWHERE = ["Point 0", "Inc 0", "Copy 0"]
+_LIVE = ["Live 0 1", "Inc 0", "Copy 0"]
 _NEAR_END = ["Length 0", "Set 1 reach", "Gap 1 1", "Sub 0 0 1", "Max 0 0 4", "Copy 0"]
 _AT_END = ["Length 0", "Copy 0"]
 _DROP_TERM = ["Term 1", "Undo 1"]
@@ -43,7 +44,7 @@ def _term_edits(outputs: bool) -> Iterator[list[str]]:
         [*_DROP_TERM, "Splice", "Splice", _OPERATOR],
         ["Alike"],
     ]
-    places = [_ANYWHERE, _NEAR_END, _before(Kind.OUTPUT) if outputs else _AT_END]
+    places = [_ANYWHERE, _LIVE, _NEAR_END, _before(Kind.OUTPUT) if outputs else _AT_END]
     yield from ([*place, *change] for place, change in product(places, changes))
     if outputs:
         for term in (["Splice"], ["Splice", _INPUT, _OPERATOR], ["Splice", "Splice", _OPERATOR]):
@@ -75,8 +76,9 @@ def _programs(has_blocks: bool, outputs: bool) -> Iterator[list[str]]:
     edits = list(_block_edits() if has_blocks else _term_edits(outputs))
     for edit in edits:
         yield block("Rpt edits", [*edit, "Again"])
-    # Every ninth pair, which spreads them over the places and the changes.
-    for one, other in list(combinations(edits, 2))[::9]:
+    # A stride spreads the pairs over the places and the changes.
+    live = [edit for edit in edits if edit[0] == _LIVE[0]]
+    for one, other in [*list(combinations(edits, 2))[::19], *combinations(live, 2)]:
         yield [*block("IfRand share", [*one, "Stp"]), *other]
 
 

@@ -6,7 +6,7 @@ from metaopt.errors import InputError
 from metaopt.machine.compiler import CompiledProgram
 from metaopt.native.jit import address_of, run_kernel
 from metaopt.parameters import Values
-from metaopt.problems.limits import MAX_LENGTH
+from metaopt.problems.limits import MAX_LENGTH, MAX_OUTPUTS
 from metaopt.search.walk import Walk
 from metaopt.selection.schemes import make_selection
 from metaopt.solvers.interface import Budget
@@ -69,7 +69,8 @@ class Workspace:
             **gene_fields(course, values),
             **{name: values[name] for name in Walk.__annotations__ if name in values},
             room=room,
-            parts=2 * room,
+            parts=2 * room + MAX_OUTPUTS + 1,
+            flow=4 * room + 1,
             tokens=3 * room + slots * slot_size,
         )
         amount, by_work = budget.for_size(1), budget.cost == "work"
@@ -96,6 +97,7 @@ class Workspace:
             overhead_limit=_UNLIMITED if by_work else min(overhead, _UNLIMITED),
             lengths=slots,
             points=slots,
+            faults=slots,
             fitness=slots,
             drivers=2 * slots,
             outcomes=0 if self.selector.plan else slots * self.selector.tests,

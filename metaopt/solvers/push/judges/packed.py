@@ -40,13 +40,15 @@ def _wrong_lanes(e: Exam, task: PackedTask, row: int, output: int) -> int:
 
 def judge(e: Exam, task: PackedTask) -> None:
     """Every output of every case is a test. They are in order of output, then of case."""
-    cases = task.tests // task.outputs
+    cases, e.right_outputs = task.tests // task.outputs, -1
     for index in range(task.rows):
         row, first = task.first_row + index * task.row_width, index * task.lanes
         begin(e, row)
         proceed(e, e.step_limit)
         for output in range(task.outputs):
             wrong, errors, at = _wrong_lanes(e, task, row, output), e.errors, output * cases + first
+            if wrong & e.machine.heap[row + task.row_width - 1]:
+                e.right_outputs &= ~(1 << output)
             for lane in range(min(task.lanes, cases - first)):
                 errors[at + lane] = 1.0 if wrong >> lane & 1 else 0.0
     e.tests_run += task.tests
