@@ -140,6 +140,10 @@ def read_dataset(path: Path, target: str | None) -> Dataset:
         raise located(path, line, f"the target {name!r} is missing in this row")
     for column in columns.values():
         check_numbers(grid, column)
+        if len(set(column.texts)) > max(_FEW_VALUES, len(column.texts) / 2):
+            example = next(filter(None, column.texts))[:40]
+            cause = f"column {column.name!r} holds text such as {example!r}"
+            _log.warning("%s: %s, so only values that recur can be used", path, cause)
     labels, classes = numbered(label_texts(answers))
     if is_continuous(answers):
         cause = f"the target {name!r} holds measurements, not classes"

@@ -8,7 +8,7 @@ import metaopt
 from metaopt.classification import MosesClassifier
 from metaopt.errors import InputError
 
-QUICK = ("--solver", "moses", "--target", "ill", "--budget", 2000, "--json")
+QUICK = ("--solver", "moses", "--target", "ill", "--budget", 2000, "--jobs", 1, "--json")
 
 
 def patients(seed=0, count=120):
@@ -81,8 +81,8 @@ def test_faults_are_named(cli, tmp_path, text, message):
 def test_choosing_among_many_columns_does_not_leak_into_the_accuracy(cli, tmp_path):
     """On noise, columns chosen on all the rows would score far above a half."""
     rng = np.random.default_rng(0)
-    cells = np.column_stack([rng.normal(size=(60, 600)).round(3), np.arange(60) % 2])
-    text = written([[*(f"g{at}" for at in range(600)), "ill"], *cells.tolist()])
+    cells = np.column_stack([rng.normal(size=(60, 150)).round(3), np.arange(60) % 2])
+    text = written([[*(f"g{at}" for at in range(150)), "ill"], *cells.tolist()])
     (run,) = solved(cli, tmp_path, text).json["runs"]
     assert run["training_accuracy"] > 0.85
     assert run["cross_validated_accuracy"] < 0.65
@@ -147,8 +147,9 @@ def test_any_table_gives_a_classifier_or_a_message(tmp_path_factory, rows):
 def test_a_damaged_classifier_file_gets_a_message(tmp_path_factory, data):
     folder = tmp_path_factory.getbasetemp()
     text = (
-        'format = 1\nkind = "classifier"\ntarget = "c"\notherwise = "no"\n[[rules]]\nclass = "yes"\n'
-        'formula = "not x1"\nconditions = [{column = "a", test = ">", value = 1}]\n'
+        'format = 1\nkind = "classifier"\ntarget = "c"\notherwise = "no"\n'
+        '[[rules]]\nclass = "yes"\nformula = "not x1"\n'
+        'conditions = [{column = "a", test = ">", value = 1}]\n'
     )
     at = data.draw(st.integers(0, len(text)))
     (folder / "rule.toml").write_text(

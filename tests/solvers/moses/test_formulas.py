@@ -79,7 +79,12 @@ def test_worked_reductions(text, expected):
 
 
 @settings(max_examples=300)
-@given(st.lists(st.sampled_from("x1 x2 x3 x0 and or not ( ) true false".split()), max_size=9))
+@given(
+    st.lists(
+        st.sampled_from(["x1", "x2", "x3", "x0", "and", "or", "not", "(", ")", "true", "false"]),
+        max_size=9,
+    )
+)
 def test_any_words_mean_what_python_takes_them_to_or_get_a_message(words):
     try:
         formula = Formula.parse(text := " ".join(words))
