@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from metaopt.errors import InputError as InputError
 
 if TYPE_CHECKING:
+    from metaopt.classification.estimator import MosesClassifier as MosesClassifier
     from metaopt.commands.contents import contents as contents
     from metaopt.commands.dashboard import dashboard as dashboard
     from metaopt.commands.explain import explain as explain
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from metaopt.problems.user_class import UserClass as UserClass
 
 # Each is imported on first use, so that a command loads only what it needs.
-_HOMES = {"UserClass": "problems.user_class"} | {
+_HOMES = {"UserClass": "problems.user_class", "MosesClassifier": "classification.estimator"} | {
     verb: f"commands.{verb}"
     for verb in (
         "contents",

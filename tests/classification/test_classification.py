@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import metaopt
-from metaopt.classification import MosesClassifier
+from metaopt import MosesClassifier
 from metaopt.errors import InputError
 
 QUICK = ("--solver", "moses", "--target", "ill", "--budget", 2000, "--jobs", 1, "--json")

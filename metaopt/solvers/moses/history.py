@@ -14,8 +14,10 @@ def run_operator(deme: Deme) -> None:
     """Leaves the child's moves in `flips`. They are no longer fresh."""
     deme.flip_count = 0
     call(deme.operator, deme, deme.literals)
+    deme.operator_calls += 1
     for index in range(deme.flip_count):
         move = deme.flips[index]
+        deme.moves_made[deme.kinds[move]] += 1
         place, last = deme.fresh_place[move], deme.fresh_count - 1
         if place <= last:
             other = deme.fresh[last]

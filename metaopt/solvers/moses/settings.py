@@ -69,6 +69,7 @@ PARAMETERS: Space = (
         0.0,
         "what one costs besides, over the root of the errors; it also decides what is reported",
         limits=(0, 10**6),
+        quiet=True,
     ),
     Parameter("exemplars", 64, "the metapopulation's size", limits=(1, 10_000), search=(2, 128)),
     Parameter(
@@ -146,12 +147,13 @@ FAMILY_DEFAULTS: dict[str, dict[str, float]] = {
 }
 
 TABLE_PARAMETERS: Space = (
-    Parameter("folds", 10, "of the cross-validation; 1 for none", limits=(1, 10_000)),
+    Parameter("folds", 10, "of the cross-validation; 1 for none", limits=(1, 10_000), quiet=True),
     Parameter(
         "conditions",
         USUAL_CONDITIONS,
         "how many conditions on the columns a formula may choose from",
         limits=(1, MAX_VARIABLES),
+        quiet=True,
     ),
 )
 

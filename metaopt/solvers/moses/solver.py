@@ -14,7 +14,7 @@ from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Space, Values, belonging
 from metaopt.problems.splits import Trial
 from metaopt.problems.truth_table import TruthTable
-from metaopt.search.knobs import FEATURES
+from metaopt.search.knobs import FEATURES, KINDS
 from metaopt.solvers.interface import Budget, Outcomes, ProgramRun, Run, Solver, censored_outcomes
 from metaopt.solvers.moses import bit_strings, settings, sketches
 from metaopt.solvers.moses.formulas import Formula
@@ -142,6 +142,17 @@ class Moses(Solver):
             return [bit_strings.solve(self.family, values, each, budget, seed) for each in trials]
         space = _workspace(program, values, trials, budget)
         return [_run_of(trial, space.run(trial, seed)) for trial in trials]
+
+    def describe_children(
+        self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
+    ) -> dict[str, float]:
+        """Over whole runs, since what an operator picks depends on their history."""
+        space = _workspace(program, values, trials, budget)
+        for trial in trials:
+            space.run(trial, seed)
+        means = (space.deme.moves_made / max(space.deme.operator_calls, 1)).tolist()
+        by_kind = {f"moves that {kind[:-1]}": mean for kind, mean in zip(KINDS, means, strict=True)}
+        return {"knobs turned": sum(means), **by_kind}
 
 
 def _workspace(

@@ -159,6 +159,8 @@ class Deme(Knobs):
     reducing_ticks: int
     running_ticks: int
     all_ticks: int
+    operator_calls: int
+    moves_made: Int64s  # by kind
     linkage: Int32s  # for each pair of parts, the splits of hBOA's trees that joined them
 
     elite_count: int

@@ -12,7 +12,7 @@ from metaopt.machine.program import Program, features_of, has_trait
 from metaopt.native.jit import address_of, run_kernel
 from metaopt.parameters import Values
 from metaopt.problems.splits import Trial
-from metaopt.search.knobs import FEATURES, RECORDS
+from metaopt.search.knobs import FEATURES, KINDS, RECORDS
 from metaopt.search.state import Member, Problem
 from metaopt.solvers.interface import Budget
 from metaopt.solvers.moses import languages, modelling
@@ -92,6 +92,7 @@ class Workspace:
             step_limit=min(steps, _UNLIMITED),
             power_law=MAX_MOVES // 2 + 1,
             exemplar_wrong=words,
+            moves_made=len(KINDS),
             linkage=PARTS * PARTS,
             base=TEXT_ROOM,
             fragments=FRAGMENT_ROOM,

@@ -122,3 +122,8 @@ def test_bit_strings_have_no_knobs_to_climb_or_to_train_on(tmp_path):
         metaopt.solve("trap", "hill-climbing")
     with pytest.raises(InputError, match="--solver ga"):
         metaopt.train("trap", out=tmp_path / "out")
+
+
+def test_explain_counts_the_moves_that_an_operator_makes(tmp_path):
+    (tmp_path / "two.rm").write_text('#: solver = "moses"\nRpt 2 2\nPickAny 0\nFlip 0\n')
+    assert metaopt.explain(tmp_path / "two.rm").mean_flips == pytest.approx(2)
