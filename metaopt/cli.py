@@ -1,6 +1,7 @@
 """The command line: a thin layer over the Python API."""
 
 import argparse
+import gc
 import json
 import logging
 import os
@@ -128,6 +129,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = vars(_parser().parse_args(argv))
     # Idle BLAS threads spin, and would take the cores from the runs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # At Python's default, a second goes into collections that find nothing, mostly during imports.
+    gc.set_threshold(20_000)
     logging.basicConfig(format="%(message)s")
     logging.getLogger("metaopt").setLevel(logging.INFO)
     try:

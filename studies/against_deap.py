@@ -2,12 +2,14 @@
 
     python studies/against_deap.py DATA_FOLDER OUT_FOLDER
 
-Both get the same files and 10,000 evaluations for each run. What OUT_FOLDER holds is not run again.
+Both get the same files. A run of DEAP's has 10,000 evaluations, and no operator gets more.
+What OUT_FOLDER holds is not run again.
 """
 
 import csv
 import json
 import random
+import re
 import sys
 import time
 from itertools import compress
@@ -26,11 +28,13 @@ CROSSOVERS = {
     "two-point": tools.cxTwoPoint,
     "uniform": lambda one, other: tools.cxUniform(one, other, 0.5),
 }
-SHORT = ["--generations", 3, "--set", "effort=0.1"]
+SHORT = ["--generations", 0, "--set", "effort=0.01"]
+UNAIDED = ["--set", "expert_start=false"]
 TRAININGS = {
-    "short": SHORT,
-    "short, unaided": [*SHORT, "--set", "expert_start=false"],
-    "default effort": [],
+    "budget 10,000": [*SHORT, "--budget", BUDGET],
+    "budget 1,000": [*SHORT, "--budget", 1000],
+    "budget 1,000, unaided": [*SHORT, "--budget", 1000, *UNAIDED],
+    "budget 1,000, no screening": [*SHORT, "--budget", 1000, "--set", "search=hill-climber"],
 }
 
 creator.create("Profit", base.Fitness, weights=(1.0,))
@@ -122,9 +126,9 @@ def main(data, out):
     deap = json.loads(record.read_text())
     rows = [["Optuna over DEAP", deap["gap"], deap["cpu"], 1]]
     by_name = {file.name: optima[file] for file in test}
-    given += ["--problem", "knapsack", "--cost", "evaluations", "--budget", BUDGET]
+    given += ["--problem", "knapsack", "--cost", "evaluations"]
     for label, options in TRAININGS.items():
-        result = timed_command(out / label.replace(", ", "-"), "train", *given, *options)
+        result = timed_command(out / re.sub(r"\W+", "-", label), "train", *given, *options)
         profits = zip(result["entries"][0]["values"], result["instances"], strict=True)
         mean_gap = fmean(gap(profit, by_name[name]) for profit, name in profits)
         rows.append([f"train, {label}", mean_gap, result["cpu"], deap["cpu"] / result["cpu"]])

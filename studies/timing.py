@@ -6,9 +6,12 @@ import shutil
 import subprocess
 import sys
 
+# With CPU time as its clock, `--time` gives the same allowance on a busy machine.
+MAIN = "import time; time.monotonic = time.process_time; import metaopt.__main__"
+
 
 def command_line(*words):
-    return [sys.executable, "-m", "metaopt", *map(str, words), "--jobs", "1", "--json"]
+    return [sys.executable, "-c", MAIN, *map(str, words), "--jobs", "1", "--json"]
 
 
 def timed_command(folder, *words):

@@ -9,8 +9,7 @@ import optuna
 from optuna.exceptions import StorageInternalError
 from optuna.storages import RDBStorage
 from optuna.study import StudyDirection
-from optuna.trial import FrozenTrial, Trial
-from optuna_dashboard import save_note
+from optuna.trial import FrozenTrial
 from sqlalchemy.exc import DBAPIError
 
 from metaopt.errors import located
@@ -42,11 +41,9 @@ def opened_storage(file: Path) -> Iterator[RDBStorage]:
 
 
 class StudyFile:
-    def __init__(self, storage: RDBStorage, file: Path) -> None:
+    def __init__(self, storage: RDBStorage, name: str, file: Path) -> None:
         self._storage, self._file = storage, file
-        with quietly():
-            self._study = optuna.load_study(study_name=None, storage=storage)
-        self._id = storage.get_study_id_from_name(self._study.study_name)
+        self._id = storage.get_study_id_from_name(name)
         self._values = [trial.value for trial in storage.get_all_trials(self._id, deepcopy=False)]
 
     def lacks(self, number: int) -> bool:
@@ -60,8 +57,13 @@ class StudyFile:
             cause = f"trial {number} came out differently this time, so the run cannot be resumed"
             raise located(self._file, None, f"{cause}; give another --out")
         if self.lacks(number + 1):  # a crash may have come between the last trial and its note
-            key = self._storage.get_trial_id_from_study_id_trial_number(self._id, number)
-            save_note(Trial(self._study, key), f"```\n{trial.user_attrs['listing']}```")
+            self._save_note(number, f"```\n{trial.user_attrs['listing']}```")
+
+    def _save_note(self, number: int, markdown: str) -> None:
+        """The dashboard's own `save_note` takes a second to import, and rereads every note."""
+        key = self._storage.get_trial_id_from_study_id_trial_number(self._id, number)
+        for name, value in (("note_str:0", markdown), ("note_ver", 1)):
+            self._storage.set_study_system_attr(self._id, f"dashboard:{key}:{name}", value)
 
 
 @contextmanager
@@ -73,4 +75,4 @@ def opened_study(folder: Path, name: str, maximise: bool) -> Iterator[StudyFile]
             study = optuna.create_study(storage=storage, study_name=name, direction=direction)
             study.set_user_attr("format", FORMAT)
     with opened_storage(file) as storage:
-        yield StudyFile(storage, file)
+        yield StudyFile(storage, name, file)
