@@ -142,5 +142,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt as interrupt:
         print("metaopt: interrupted.", *getattr(interrupt, "__notes__", ()), file=sys.stderr)
+        gc.freeze()  # or the interpreter would spend most of a second tidying up
         return 130
     return 0
