@@ -32,7 +32,13 @@ SCHEMES |= {"inputs": ALONE | {"drive_inputs": "true"}, "trace": ALONE | {"drive
 
 
 def errors(name, settings):
-    options = {"solver": "push", "runs": RUNS, "budget": BUDGET, "settings": COMMON | settings}
+    options = {
+        "solver": "push",
+        "jobs": 1,
+        "runs": RUNS,
+        "budget": BUDGET,
+        "settings": COMMON | settings,
+    }
     return [run.best for run in metaopt.solve(name, **options).runs]
 
 

@@ -31,7 +31,7 @@ def selection_rows():
     for name, size, runs, budget in SELECTION:
         settings = {"selection": "tournament", "tournament_size": size} if size else {}
         result = metaopt.solve(
-            name, runs=runs, budget=budget, settings=settings | {"simplification": 0}
+            name, runs=runs, budget=budget, settings=settings | {"simplification": 0}, jobs=1
         )
         yield {
             "class": name,

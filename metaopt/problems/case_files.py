@@ -1,6 +1,8 @@
 """Users' cases: tables in the PSB layout, and tables of numbers for regression."""
 
+import difflib
 import json
+import logging
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -144,8 +146,10 @@ def read_cases(document: Document) -> list[Instance]:
     if not 0 < inputs < len(titles) <= inputs + MAX_OUTPUTS:
         cause = f"cases need columns input1, input2, ... and 1 to {MAX_OUTPUTS} of output1, ...; "
         raise located(grid.path, 1, f"{cause}for another table, name the --target column")
-    if strays := [title for title, head in zip(titles_of(grid), heads, strict=True) if not head]:
-        raise located(grid.path, 1, f"column {strays[0]!r} is neither an input nor an output")
+    for stray in (title for title in titles_of(grid) if title not in titles):
+        if difflib.get_close_matches(stray.lower(), titles):
+            raise located(grid.path, 1, f"column {stray!r} looks like a misspelt input or output")
+        logging.getLogger("metaopt").warning(f"{grid.path}: column {stray!r} is left out.")
     places, kinds = places_of(grid, titles), []
     for place in places:
         declared = (((head := heads[place]) and head[3]) or "").lower()

@@ -177,6 +177,7 @@ def rows_of(path, text):
     [
         SUMS.replace(",", ";").replace("\n", "\r\n"),
         SUMS.replace(",", ", ").upper(),
+        SUMS.replace("\n", ",remarks\n"),
         "\ufeffMy cases\n\n" + SUMS.replace(",", "\t").replace("\n3", "\n\n3") + "\t\t\n",
     ],
 )
