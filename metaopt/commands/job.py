@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from statistics import median_low
 from typing import Any, TypedDict
 
-from metaopt.errors import InputError, unknown
+from metaopt.errors import InputError, located, unknown
 from metaopt.evaluation import Candidate, Evaluator, workers_for
+from metaopt.files import line_of_key, read_text
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Parameter, Space, Values, belonging, checked
 from metaopt.problems.classes import BUDGET, SOLVER, Paths, ProblemClass, load_class
@@ -113,7 +114,7 @@ def prepare(
     pinned = belonging(
         solver.parameters, {**(solver.preset if solver.published else {}), **settings}
     )
-    budget = _budget(problems, solver, chosen, operator)
+    budget = _budget(problems, solver, chosen, operator, solving)
     evaluator = Evaluator(solver, workers_for(chosen.get("jobs"), options.get("scheduler")))
     return Job(problems, solver, evaluator, budget, settings, pinned, chosen.get("seed", 0))
 
@@ -126,21 +127,32 @@ def _solver(problems: ProblemClass, name: str | None, published: bool) -> Solver
         raise InputError(f"{family.name} problems need the {fitting} solver, not {name}")
     size = median_low(instance.size for instance in problems.examples())
     own = problems.settings.get(name, {})
-    return solver_class(name)(family, size, published, class_settings=own)
+    solver = solver_class(name)(family, size, published, class_settings=own)
+    for key, value in own.items() if problems.path else ():
+        try:
+            checked(
+                (*solver.declared, BUDGET), {} if key in ("operator", "published") else {key: value}
+            )
+        except InputError as error:
+            line = problems.path and line_of_key(read_text(problems.path), key)
+            raise located(problems.path, line, str(error)) from None
+    return solver
 
 
 def _budget(
-    problems: ProblemClass, solver: Solver, chosen: Values, operator: Operator | None
+    problems: ProblemClass, solver: Solver, chosen: Values, operator: Operator | None, solving: bool
 ) -> Budget:
     family = problems.family
-    # Tasks have no size to scale by, so an operator's budget serves only its own family.
-    if solver.published or (operator and family.budget and family.name not in operator.problems):
+    # Tasks have no size to scale by, so an operator's budget serves only the use it was made for.
+    is_foreign = operator and family.budget and family.name not in operator.problems
+    if solver.published or is_foreign or (solving and family.brief_budget):
         operator = None
     cost = chosen.get("cost") or (operator and operator.cost) or solver.usual_cost
     if amount := chosen.get("budget") or (solver.published and solver.preset.get("budget")):
         return Budget(amount, cost)
     if operator and operator.budget_per_bit:
         return Budget(operator.budget_per_bit, cost, per_bit=True)
-    if amount := solver.class_settings.get("budget") or problems.budget or family.budget:
+    usual = (not solving and family.brief_budget) or family.budget
+    if amount := solver.class_settings.get("budget") or problems.budget or usual:
         return Budget(BUDGET.check(amount), cost)
     return Budget(family.budget_per_bit, cost, per_bit=True)

@@ -3,11 +3,11 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
-from importlib import import_module
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, Unpack
 
+from metaopt.commands.classify import classify
 from metaopt.commands.job import Job, Options, prepare
 from metaopt.commands.solutions import Solutions
 from metaopt.errors import InputError, located
@@ -48,12 +48,8 @@ def solve(
             raise InputError("--save keeps a program or formula for one file of cases or one table")
     count = (len(job.problems.instances) or 1) if runs is None else _RUNS.check(runs)
     if job.problems.family.name == "table":
-        # classify(job, candidate, repeats, save, progress) cross-validates each table.
-        classify = import_module("metaopt.commands.classify").classify
-        found: Solutions = classify(
-            job, candidate, runs and count, save and Path(save), options.get("progress", False)
-        )
-        return found
+        repeats, kept = runs and count, Path(save) if save else None
+        return classify(job, candidate, repeats, kept, options.get("progress", False))
     if ioh_log and job.solver.subject != "bits":
         raise InputError("--ioh-log records the runs of the ga solver only")
     if ioh_log and Path(ioh_log).exists() and any(Path(ioh_log).iterdir()):

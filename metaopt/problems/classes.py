@@ -38,6 +38,7 @@ class ProblemClass:
     # For each solver, defaults that suit this class. The key `operator` names the default
     # operator, and `published` holds a table like this one for `--preset published`.
     settings: Mapping[str, Values] = field(default_factory=dict)
+    path: Path | None = None  # of its TOML file
 
     @property
     def option_space(self) -> Space:
@@ -184,8 +185,10 @@ def _from_toml(path: Path) -> ProblemClass:
         setting(key, lambda value, key=key: checked(family.options, {key: value}), options)  # type: ignore[misc]
     options = checked(family.options, options)
     for name in SOLVERS:
-        if not isinstance(table.get(name, {}), dict):
-            raise located(path, line_of_key(text, name), f"[{name}] is a table of settings")
+        own = table.get(name, {})
+        if not isinstance(own, dict) or not isinstance(own.get("published", {}), dict):
+            cause = f"[{name}] and [{name}.published] are tables of settings"
+            raise located(path, line_of_key(text, name), cause)
     return ProblemClass(
         path.stem,
         family,
@@ -195,4 +198,5 @@ def _from_toml(path: Path) -> ProblemClass:
         setting("budget", BUDGET.check),
         setting("solver", SOLVER.check),
         {name: table[name] for name in SOLVERS if name in table},
+        path,
     )

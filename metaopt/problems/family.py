@@ -74,6 +74,7 @@ class Family:
     compiled: bool = True  # False when the objective is plain Python
     solvers: tuple[str, ...] = ("ga", "moses")  # that can run on it; the first is the default
     budget: int = 0  # the default in evaluations, for a family of tasks; 0 for bit strings
+    brief_budget: int = 0  # in its place, if set, where thousands of runs are to be compared
     recognisable: bool = True  # its files can be told from other families' by their contents
     # For `solve --test`: the first instance, with the second's cases as its test cases.
     with_test: Callable[[Instance, Instance], Instance] | None = None

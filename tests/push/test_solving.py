@@ -234,3 +234,15 @@ def test_a_continuous_target_is_regression(tmp_path):
         comments="",
     )
     assert solved(tmp_path / "t.csv", target="y").best == 0
+
+
+def test_an_operator_is_trained_on_a_folder_of_cases(tmp_path):
+    (tmp_path / "in").mkdir()
+    for step in range(6):
+        rows = "".join(f"{n},{n * step + 1}\n" for n in range(-3, 5))
+        (tmp_path / "in" / f"{step}.csv").write_text(f"input1,output1\n{rows}")
+    options = {"generations": 0, "budget": 30, "jobs": 1, "settings": {"effort": 0.01}}
+    training = metaopt.train(tmp_path / "in", tmp_path / "out", **options)
+    assert {"ultra", "umad", "subtree"} <= {entry.name for entry in training.entries}
+    assert metaopt.solve(tmp_path / "in" / "1.csv", training.operator).budget == 300_000
+    assert metaopt.explain(training.operator, tmp_path / "in", budget=30).mean_flips > 0

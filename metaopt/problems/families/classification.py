@@ -92,6 +92,7 @@ FAMILIES = [
         read=read_table,
         solvers=("moses", "push"),
         budget=50_000,
+        brief_budget=2000,
         recognisable=False,
         with_test=with_test,
     )

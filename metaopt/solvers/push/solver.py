@@ -31,6 +31,7 @@ from metaopt.solvers.push.workspace import STEPS_PER_WORK, Workspace, limits_for
 
 _STAGE_EVALUATIONS = 5000  # that a race's first stage spends on each candidate
 _MOST_RUNS = 16
+_USERS, _USERS_CASES_COST = ("cases", "regression"), 30  # over a generated task's
 _SAMPLED = 2000
 # The others cost many times a small task's evaluations.
 _SEARCHED_SCHEMES = ("tournament", "parsimony", "lexicase", "fitness-sharing")
@@ -97,7 +98,8 @@ class PushGp(Solver):
         )
 
     def effort(self, budget: Budget) -> float:
-        return min(_STAGE_EVALUATIONS / budget.for_size(1), _MOST_RUNS)
+        cost = budget.for_size(1) * (_USERS_CASES_COST if self.family.name in _USERS else 1)
+        return min(_STAGE_EVALUATIONS / cost, _MOST_RUNS)
 
     def sketches(self, *, expert: bool) -> list[Operator]:
         outputs = "output_weight" not in self._sort.idle
