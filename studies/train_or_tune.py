@@ -44,4 +44,4 @@ def main(out, seeds):
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 2)
+    main(Path(sys.argv[1]), int(sys.argv[2]) if sys.argv[2:] else 1)
