@@ -22,4 +22,7 @@ def summarise(overall: Comparison, general: Comparison, cost: str, is_baseline: 
     clauses = [_relation(overall, "strongest baseline", cost)]
     if general.baseline != overall.baseline:
         clauses.append(_relation(general, "strongest general one", cost))
-    return f"On {count} unseen instances the operator is {', and '.join(clauses)}."
+    summary = f"On {count} unseen instances the operator is {', and '.join(clauses)}."
+    if overall.verdict != NO_DIFFERENCE and overall.mean == overall.baseline_mean:
+        summary += " The means are equal; the difference is in how near the failed runs came."
+    return summary
