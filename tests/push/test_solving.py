@@ -114,7 +114,7 @@ def test_every_scheme_keeps_to_the_budget_and_reports_true_errors(scheme):
     cases = [([n], [math.factorial(n)]) for n in range(1, 11)]
     # One list and one input stand in for the input that starts on the stack.
     assert (
-        score([f"(in {run.solution})"], cases, step_limit=202, max_points=250).errors.sum()
+        score([f"(in {run.solution})"], cases, step_limit=202, max_points=400).errors.sum()
         == run.best
     )
 

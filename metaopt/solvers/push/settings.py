@@ -111,11 +111,12 @@ _SORTS = {
     ),
     "factorial": Sort(
         _TAGS,
-        _sizes(500, 100, 250, 200)
-        | {"operator": "slippage", "mutation_rate": 0.025, "restart_after": 80_000}
+        _sizes(400, 60, 400, 200)
+        | _ultra(0.03, 12, 0.06)
         | _weights(
-            constant=0.12, input=0.05, operator=0.36, shuffle=0.22, control=0.2, bracket=0.03
-        ),
+            constant=0.12, input=0.002, operator=0.27, shuffle=0.3, control=0.18, bracket=0.01
+        )
+        | {"operator": "varied-ultra", "restart_after": 60_000},
         _sizes(1000, 100, 500, 1000)
         | _ultra(0.05, 10, 0.05)
         | _weights(constant=2, input=1, operator=17, shuffle=8, control=11, bracket=2),
