@@ -27,10 +27,10 @@ def traps():
         for size in sizes:
             linked = solve(name, "hboa", 5 if size > 100 else 10, size=size)
             most = max(run.evaluations for run in linked.runs)
-            separate = solve(name, "univariate", 5, 2 * most, size=size)
+            separate = solve(name, "univariate", 3, 2 * most, size=size)
             mean = np.mean([run.evaluations for run in linked.runs])
             solved = f"{linked.successes}/{len(linked.runs)}"
-            rows.append([size, solved, mean, f"{separate.successes}/5"])
+            rows.append([size, solved, mean, f"{separate.successes}/3"])
         exponent = np.polyfit(np.log(sizes), np.log([row[2] for row in rows]), 1)[0]
         header = [name, "hBOA solved", "mean evaluations", "univariate, twice hBOA's longest"]
         print(tabulate(rows, header, floatfmt=".0f"), f"\ngrowth: n^{exponent:.2f}\n", flush=True)

@@ -13,8 +13,11 @@ from scipy.stats import spearmanr
 from tabulate import tabulate
 
 import metaopt
+from metaopt.native.jit import run_kernel
 from metaopt.problems.truth_table import all_rows
+from metaopt.solvers.moses.enf import reduce_formula
 from metaopt.solvers.moses.formulas import Formula
+from metaopt.solvers.moses.languages import formula_language
 
 SEED = 2027
 SMALLEST = {"parity-5": 53, "mux-11": 27}  # in nodes, as the slides estimate them
@@ -38,17 +41,22 @@ def shrinkage(rng):
     print(tabulate(rows, ["variables", "shrunk over 98%", "median left", "99th percentile"]), "\n")
 
 
+def kernel_seconds(language, formula):
+    """Without the conversions to and from Python's trees, which would take far longer."""
+    tokens = list(formula.tokens())
+    language.text[: len(tokens)], language.text_length = tokens, len(tokens)
+    run_kernel(reduce_formula, language)
+    began = time.thread_time()
+    for _ in range(20):
+        run_kernel(reduce_formula, language)
+    return (time.thread_time() - began) / 20
+
+
 def reduction_time(rng):
-    """The whole call, with its conversions to and from Python's trees."""
-    sizes, rows = (500, 1000, 2000, 4000, 8000), []
+    sizes, rows, language = (1000, 2000, 4000, 8000, 16_000), [], formula_language()
     for variables in (10, 64):
-        seconds = []
-        for size in sizes:
-            formulas = [random_formula(rng, size, variables) for _ in range(20)]
-            began = time.process_time()
-            for formula in formulas:
-                formula.reduced()
-            seconds.append((time.process_time() - began) / len(formulas))
+        samples = ([random_formula(rng, size, variables) for _ in range(20)] for size in sizes)
+        seconds = [np.mean([kernel_seconds(language, one) for one in each]) for each in samples]
         exponent = np.polyfit(np.log(sizes), np.log(seconds), 1)[0]
         rows.append([variables, *(1e3 * each for each in seconds), exponent])
     print(tabulate(rows, ["variables; ms at", *sizes, "exponent"], floatfmt=".2f"), "\n")
@@ -79,7 +87,7 @@ def as_tree(formula):
 
 
 def plot_distances(rng, axes):
-    rows, pairs = all_rows(10), rng.permutation(np.tile(np.arange(5000), 2)).reshape(-1, 2)
+    rows, pairs = all_rows(10), [(at, (at + 1) % 5000) for at in range(5000)]
     for axis, (name, formulas) in zip(
         axes, distinct_formulas(rng, 5000, 30, 10).items(), strict=True
     ):
@@ -162,7 +170,7 @@ def plot_growth(axes):
 if __name__ == "__main__":
     generator = np.random.default_rng(SEED)
     shrinkage(generator)
-    reduction_time(generator)
+    reduction_time(np.random.default_rng(SEED))
     figure, grid = plt.subplots(2, 3, figsize=(12, 6.5), layout="constrained")
     plot_distances(generator, grid[:, 0])
     plot_neighbourhoods(generator, grid[:, 1])

@@ -27,7 +27,7 @@ from metaopt.solvers.moses.population import (
 )
 
 _UNLIMITED = 1 << 62
-_PATIENCE = 3.0  # generations without a better string, over the root of the string's length
+_PATIENCE = 1.0  # generations without a better string, over the root of the string's length
 
 
 class Strings(Search):
