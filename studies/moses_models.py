@@ -14,6 +14,7 @@ import metaopt
 SEED = 2027
 TRAPS = {"trap": (25, 50, 100, 200), "hierarchical-trap": (27, 81, 243)}
 OPTIMISERS = ("hboa", "univariate")
+SOURCES_KNOBS = {"ant": {"subtrees": 0}, "parity-mux": {"subtree_size": 2, "pruning": "reduction"}}
 
 
 def solve(name, operator, runs, budget=None, **settings):
@@ -36,20 +37,27 @@ def traps():
         print(tabulate(rows, header, floatfmt=".0f"), f"\ngrowth: n^{exponent:.2f}\n", flush=True)
 
 
-def model_building():
-    """In demes of the source's size, and with its knobs."""
-    rows, links = [], Counter()
-    for name, knobs in (("ant", {"subtrees": 0}), ("parity-mux", {"pruning": "reduction"})):
-        settings = {"deme_size": 5, "subtree_size": 2, **knobs}
+def model_building(deme_size):
+    """With the source's knobs. Its demes have size 5."""
+    rows = []
+    for name, knobs in SOURCES_KNOBS.items():
+        settings = {"deme_size": deme_size, **knobs}
         results = [solve(name, each, 50, 200_000, **settings) for each in OPTIMISERS]
         rows.append([name, *(f"{each.effort} ({each.successes}/50)" for each in results)])
-    print(tabulate(rows, ["effort", *OPTIMISERS]), "\n")
-    for run in results[0].runs:
-        for pair, count in run.linkage.items():
-            links[frozenset(pair)] += count
-    pairs = sorted(combinations(range(6), 2), key=lambda pair: -links[frozenset(pair)])
-    rows = [[f"x{a + 1} x{b + 1}", links[frozenset((a, b))], a // 2 == b // 2] for a, b in pairs]
-    print(tabulate(rows, ["variables", "splits", "one parity block"]), "\n", flush=True)
+    print(tabulate(rows, [f"effort, deme_size {deme_size}", *OPTIMISERS]), "\n", flush=True)
+
+
+def linkage():
+    """The splits of hBOA's trees that join each pair of variables. Blocks are adjacent pairs."""
+    pairs, rows = list(combinations(range(6), 2)), []
+    for penalty in (0.5, 1.5):
+        settings = {"split_penalty": penalty, **SOURCES_KNOBS["parity-mux"]}
+        links = sum(
+            (Counter(run.linkage) for run in solve("parity-mux", "hboa", 50, **settings).runs),
+            Counter(),
+        )
+        rows.append([penalty, *(links[a, b] + links[b, a] for a, b in pairs)])
+    print(tabulate(rows, ["split_penalty", *(f"x{a + 1} x{b + 1}" for a, b in pairs)]), "\n")
 
 
 def time_shares():
@@ -65,5 +73,7 @@ def time_shares():
 
 if __name__ == "__main__":
     traps()
-    model_building()
+    model_building(1)
+    model_building(5)
+    linkage()
     time_shares()
