@@ -45,18 +45,16 @@ def kernel_seconds(language, formula):
     """Without the conversions to and from Python's trees, which would take far longer."""
     tokens = list(formula.tokens())
     language.text[: len(tokens)], language.text_length = tokens, len(tokens)
-    run_kernel(reduce_formula, language)
     began = time.thread_time()
-    for _ in range(20):
-        run_kernel(reduce_formula, language)
-    return (time.thread_time() - began) / 20
+    run_kernel(reduce_formula, language)  # once: in repeats the CPU would learn the branches
+    return time.thread_time() - began
 
 
 def reduction_time(rng):
     sizes, rows, language = (1000, 2000, 4000, 8000, 16_000), [], formula_language()
     for variables in (10, 64):
         samples = ([random_formula(rng, size, variables) for _ in range(20)] for size in sizes)
-        seconds = [np.mean([kernel_seconds(language, one) for one in each]) for each in samples]
+        seconds = [np.median([kernel_seconds(language, one) for one in each]) for each in samples]
         exponent = np.polyfit(np.log(sizes), np.log(seconds), 1)[0]
         rows.append([variables, *(1e3 * each for each in seconds), exponent])
     print(tabulate(rows, ["variables; ms at", *sizes, "exponent"], floatfmt=".2f"), "\n")

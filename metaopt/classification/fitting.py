@@ -66,11 +66,11 @@ def _solution(question: Question, run: Run) -> str:
 
 def stratified_folds(labels: Int64s, count: int, seed: int, repeat: int) -> list[Fold]:
     """Fewer than `count` if even the commonest class has fewer rows; none if it has one."""
-    from sklearn.model_selection import StratifiedKFold
-
     count = min(count, int(np.bincount(labels).max()))
     if count < 2:
         return []
+    from sklearn.model_selection import StratifiedKFold
+
     state = int(stream(seed, f"folds {repeat}").integers(2**32))
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The least populated class|The number of unique classes")
