@@ -8,7 +8,13 @@ from metaopt.classification.rules import Classifier, Rule
 from metaopt.errors import InputError, located, unknown
 from metaopt.models import Answers, write_model
 from metaopt.problems.conditions import Condition
-from metaopt.problems.datasets import check_numbers, find_column, label_texts, read_columns
+from metaopt.problems.datasets import (
+    category_key,
+    check_numbers,
+    find_column,
+    label_texts,
+    read_columns,
+)
 from metaopt.solvers.moses.formulas import Formula
 
 
@@ -71,7 +77,7 @@ def classify_file(classifier: Classifier, target: str, path: Path) -> Answers:
     answers = [classifier.classes[label] for label in classifier.predict(columns, len(grid.rows))]
     truths = label_texts(table[name]) if (name := find_column(list(table), target)) else []
     pairs = zip(truths, answers, strict=False)
-    right = [truth.casefold() == answer.casefold() for truth, answer in pairs if truth]
+    right = [category_key(truth) == category_key(answer) for truth, answer in pairs if truth]
     accuracy = sum(right) / len(right) if right else None
     return Answers([target], [[answer] for answer in answers], accuracy)
 

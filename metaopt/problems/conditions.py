@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from metaopt.native.blocks import Float64s
-from metaopt.problems.datasets import Column, number_text
+from metaopt.problems.datasets import Column, category_key, number_text
 from metaopt.problems.truth_table import Booleans
 
 USUAL_CONDITIONS = 32
@@ -51,7 +51,9 @@ class Condition:
         elif column.is_numeric:
             holds = [number_text(number) == self.value for number in column.numbers]
         else:
-            holds = [text.casefold() == self.value.casefold() for text in column.texts]
+            key = category_key(self.value)
+            alike = {text for text in set(column.texts) if category_key(text) == key}
+            holds = [text in alike for text in column.texts]
         return np.asarray(holds, bool)
 
     def text(self, *, negated: bool = False) -> str:

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,11 @@ _FEW_VALUES = 10
 _log = logging.getLogger("metaopt")
 
 
+def category_key(text: str) -> str:
+    """Equal for spellings that differ only in case, Unicode form or a final full stop."""
+    return unicodedata.normalize("NFKC", text).casefold().removesuffix(".")
+
+
 @dataclass(frozen=True, eq=False)
 class Column:
     name: str
@@ -30,13 +36,13 @@ class Column:
 
     @classmethod
     def of(cls, name: str, cells: Sequence[str], number: Callable[[str], float | None]) -> "Column":
-        """Spellings that differ only in case are one category, known by the first."""
+        """A category is known by its first spelling."""
         found = {cell: number(cell) for cell in dict.fromkeys(cells)}
         numbers = np.array([found[cell] for cell in cells], float)
-        if all(value is not None or cell.lower() in MISSING for cell, value in found.items()):
+        if all(value is not None or category_key(cell) in MISSING for cell, value in found.items()):
             return cls(name, numbers, np.empty(0, object))
         firsts = dict.fromkeys(MISSING, "")
-        texts = [firsts.setdefault(cell.casefold(), cell) for cell in cells]
+        texts = [firsts.setdefault(category_key(cell), cell) for cell in cells]
         return cls(name, numbers, np.array(texts, object))
 
     @property
@@ -100,7 +106,7 @@ def read_columns(path: Path) -> tuple[Grid, dict[str, Column]]:
 
 def find_column(columns: Sequence[str], name: str) -> str | None:
     """The name as the table spells it."""
-    alike = [each for each in columns if each.casefold() == name.strip().casefold()]
+    alike = [each for each in columns if category_key(each) == category_key(name.strip())]
     return name if name in alike else alike[0] if len(alike) == 1 else None
 
 

@@ -48,6 +48,7 @@ def test_the_formula_is_short_and_in_the_users_names(cli, tmp_path):
         lambda rows: "Ward survey,,,,\n\n" + written(rows),
         lambda rows: written(rows).replace("\n", "\n,,,,\n\n"),
         lambda rows: written(rows).replace(",,", ",NA,"),
+        lambda rows: written(rows[:60]) + written(rows[60:]).replace("east", "\uff25ast."),
         lambda rows: written(rows).replace(",0\n", ",well\n").replace(",1\n", ",sick\n"),
     ],
 )
