@@ -60,6 +60,7 @@ class Workspace:
         self, program: Program, values: Values, tasks: Sequence[languages.Task], budget: Budget
     ) -> None:
         amount, codes = budget.for_size(1), {p.name: p.code(values[p.name]) for p in PARAMETERS}
+        address_of(run_moses)  # now, so that it is not timed and Numba's symbols exist for linking
         self._code = compile_program(program, FEATURES)
         self._literals = np.array(self._code.literals)
         self._language = languages.language_for(tasks)
@@ -105,7 +106,6 @@ class Workspace:
             self.deme.optimise = address_of(climb)
         else:
             self._add_population(values, amount)
-        address_of(run_moses)  # compiled now, so that it is not timed
 
     def _add_population(self, values: Values, amount: int) -> None:
         largest = min(values["deme_size"] * MAX_MOVES**GROWTH, 4 * amount)
