@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import json
 import logging
 import os
@@ -131,6 +132,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # At Python's default, a second goes into collections that find nothing, mostly during imports.
     gc.set_threshold(20_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a result must outlive an ASCII terminal
+        sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(message)s")
     logging.getLogger("metaopt").setLevel(logging.INFO)
     try:

@@ -1,10 +1,14 @@
 import json
+import signal
 from typing import NamedTuple
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from metaopt.cli import main
+
+# A background job ignores Ctrl-C, and the commands that tests interrupt would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

@@ -134,7 +134,7 @@ def _solver(problems: ProblemClass, name: str | None, published: bool) -> Solver
                 (*solver.declared, BUDGET), {} if key in ("operator", "published") else {key: value}
             )
         except InputError as error:
-            line = problems.path and line_of_key(read_text(problems.path), key)
+            line = line_of_key(read_text(problems.path), key) if problems.path else None
             raise located(problems.path, line, str(error)) from None
     return solver
 

@@ -1,6 +1,8 @@
 import csv
 import ctypes
 import math
+import subprocess
+import sys
 from dataclasses import replace
 from itertools import product
 
@@ -246,3 +248,8 @@ def test_an_operator_is_trained_on_a_folder_of_cases(tmp_path):
     assert {"ultra", "umad", "subtree"} <= {entry.name for entry in training.entries}
     assert metaopt.solve(tmp_path / "in" / "1.csv", training.operator).budget == 300_000
     assert metaopt.explain(training.operator, tmp_path / "in", budget=30).mean_flips > 0
+
+
+def test_threads_that_start_together_share_one_interpreter():
+    command = [sys.executable, "-m", "metaopt", "solve", "random-circuit", "--runs", "64"]
+    assert subprocess.run([*command, "--jobs", "8"], capture_output=True).returncode == 0

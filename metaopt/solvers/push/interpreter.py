@@ -9,6 +9,7 @@ from functools import cache
 from itertools import count
 from typing import Any
 
+from metaopt.native.jit import COMPILE_LOCK
 from metaopt.native.linking import link
 from metaopt.search.walk import OPCODE_MASK
 from metaopt.solvers.push.instructions import INSTRUCTIONS
@@ -188,4 +189,5 @@ def _library(names: frozenset[str]) -> Any:
 
 def interpreter_for(names: Iterable[str]) -> int:
     """The address of a kernel `(machine, step limit) -> steps taken`."""
-    return int(_library(frozenset(names))[ENTRY])
+    with COMPILE_LOCK:  # or two threads would each link one, and one would be unloaded in use
+        return int(_library(frozenset(names))[ENTRY])
