@@ -13,8 +13,9 @@ from metaopt.tuning.tuner import perturb
 from tests import helpers
 
 
+# On NK, proportional selection and DOF press too weakly to be told from chance.
 @pytest.mark.parametrize("model", ["generational", "steady-state"])
-@pytest.mark.parametrize("scheme", sorted(SCHEMES.keys() - {"proportional"}))
+@pytest.mark.parametrize("scheme", sorted(SCHEMES.keys() - {"proportional", "dof"}))
 def test_every_scheme_drives_the_ga_beyond_random_selection(scheme, model):
     def mean_best(**settings):
         settings |= {"size": 20, "model": model, "acceptance": "always", "replacement": "random"}
