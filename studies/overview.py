@@ -5,7 +5,6 @@
 It needs the `studies` extra, for the peers. All times are CPU times, with a warm kernel cache.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
@@ -27,6 +26,11 @@ SEED = 2027  # nothing was tuned on its instances
 BITS = {"knapsack": 100, "multiknapsack": 100, "maxsat": 100, "maxcut": 100, "qubo": 100}
 BITS |= {"setcover": 200, "nk": 100, "hamming-p1-64": 64}
 SMALL_SEARCH = {"budget": 300, "settings": {"effort": 0.1}}
+# A child of this process would report this one's peak memory as its own.
+LAUNCHER = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)"""
 
 
 def seconds_of(function):
@@ -40,11 +44,10 @@ def through_the_command_line(verb, *given, settings=(), **options):
     """CPU seconds and peak megabytes of the whole process."""
     words = [word for name, value in options.items() for word in (f"--{name}", value)]
     words += [word for name in settings for word in ("--set", f"{name}={settings[name]}")]
-    command = map(str, [sys.executable, "-m", "metaopt", verb, *given, *words])
-    child = subprocess.Popen(list(command), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0, (verb, given)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+    command = [sys.executable, "-m", "metaopt", verb, *given, *words]
+    launch = list(map(str, [sys.executable, "-c", LAUNCHER, *command]))
+    seconds, kilobytes = subprocess.run(launch, capture_output=True, check=True).stdout.split()
+    return float(seconds), int(kilobytes) / 1024
 
 
 def command_rows(folder):
@@ -157,7 +160,10 @@ def selection_rows():
     rng = np.random.default_rng(SEED)
     matrices = [rng.integers(2, size=shape) for shape in ((500, 100), (5000, 100), (500, 1000))]
     for scheme in SCHEMES:
-        times = [seconds_of(partial(select, each, len(each), scheme))[0] for each in matrices]
+        times = [
+            seconds_of(partial(select, each, len(each), scheme, sizes=each.sum(axis=1)))[0]
+            for each in matrices
+        ]
         yield {
             "scheme": scheme,
             "ms at 500 x 100": 1000 * times[0],

@@ -114,9 +114,9 @@ _SORTS = {
         _sizes(400, 60, 400, 200)
         | _ultra(0.03, 12, 0.06)
         | _weights(
-            constant=0.12, input=0.002, operator=0.27, shuffle=0.3, control=0.18, bracket=0.01
+            constant=0.12, input=0.002, operator=0.27, shuffle=0.3, control=0.25, bracket=0.01
         )
-        | {"operator": "varied-ultra", "restart_after": 60_000},
+        | {"operator": "varied-ultra", "restart_after": 120_000},
         _sizes(1000, 100, 500, 1000)
         | _ultra(0.05, 10, 0.05)
         | _weights(constant=2, input=1, operator=17, shuffle=8, control=11, bracket=2),
