@@ -89,6 +89,8 @@ def test_a_users_class_travels_and_a_failing_cluster_ends_with_a_message(
     monkeypatch.setattr(parcels, "_KEPT_BYTES", 0)  # so that parcels are taken back and sent again
     here = metaopt.solve(problems, runs=40, jobs=1)
     assert metaopt.solve(problems, runs=40, scheduler=address) == here
+    for name in ("random-circuit", "random-trail"):
+        assert metaopt.solve(name, runs=6, scheduler=address) == metaopt.solve(name, runs=6, jobs=1)
     (tmp_path / "mark").unlink()
     with pytest.raises(metaopt.InputError, match="workers kept dying"):
         metaopt.solve(problems, scheduler=address)
