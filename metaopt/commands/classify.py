@@ -70,7 +70,7 @@ def classify(
             results.append(_run(job, candidate, instance, at // len(instances)))
             shown.reach(at + 1)
     if save:
-        _, fit = min(results, key=lambda each: (each[0].best, len(each[0].solution or "")))
+        _, fit = min(results, key=lambda each: each[0].rank)
         save_classifier(save, fit.classifier, fit.data.target)
     scores = [run.cross_validated_accuracy or 0 for run, _ in results if run.folds]
     return Classifications.of(

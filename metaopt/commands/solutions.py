@@ -43,7 +43,7 @@ class Solutions:
         programs = [run for run in self.runs if isinstance(run, ProgramRun)]
         if not programs:
             return []
-        best = min(programs, key=lambda run: (run.best, len(run.solution or "")))
+        best = min(programs, key=lambda run: run.rank)
         line = f"The best program has size {best.size} and is right on "
         line += f"{best.training_accuracy:.2%} of the training cases"
         if best.test_accuracy is not None:

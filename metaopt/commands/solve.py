@@ -65,8 +65,7 @@ def solve(
         maximise = job.problems.examples()[0].maximise
         write_log(Path(ioh_log), results, job.problems.name, chosen.name, maximise)
     if save:
-        # Test cases have no say in the choice.
-        best = min(results, key=lambda run: (run.best, len(run.solution or "")))
+        best = min(results, key=lambda run: run.rank)
         job.solver.save(best, job.problems.instances[0], candidate.values, Path(save))
     return Solutions.of(results, job, chosen.name)
 

@@ -197,9 +197,9 @@ def with_test(training: Instance, test: Instance) -> Instance:
 
 def family_of_table(path: Path, target: str | None, solver: str | None) -> str | None:
     """`cases`, `regression` or `table`; None unless the options or a header say it is a table."""
-    if solver == "ga" or not (target or solver or path.suffix.lower() in (".csv", ".tsv")):
-        return None
-    if not target and solver != "push" and path.suffix.lower() not in (".csv", ".tsv"):
+    if solver == "ga" or not (
+        target or solver == "push" or path.suffix.lower() in (".csv", ".tsv")
+    ):
         return None
     try:
         grid = read_case_grid(path)

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
@@ -70,6 +70,11 @@ class Run:
     def to_json(self) -> dict[str, Any]:
         return vars(self)
 
+    @property
+    def rank(self) -> tuple[float | None, int]:
+        """Lowest for the run on a task to keep. Test cases have no say in it."""
+        return self.best, len(self.solution or "")
+
 
 @dataclass
 class ProgramRun(Run):
@@ -82,7 +87,8 @@ class ProgramRun(Run):
     answers: Any = field(default=None, repr=False, compare=False)
 
     def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "answers"}
+        """Without the fields that the repr leaves out too."""
+        return {each.name: getattr(self, each.name) for each in fields(self) if each.repr}
 
 
 def censored_outcomes(spent: Float64s, errors: Float64s, limit: int) -> Outcomes:

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
@@ -35,10 +34,6 @@ class MosesRun(ProgramRun):
     time_shares: dict[str, float] = field(default_factory=dict, compare=False, repr=False)
     # How often hBOA made a knob of the second variable depend on one of the first.
     linkage: dict[tuple[int, int], int] = field(default_factory=dict, compare=False, repr=False)
-
-    def to_json(self) -> dict[str, Any]:
-        left_out = ("time_shares", "linkage")
-        return {name: value for name, value in super().to_json().items() if name not in left_out}
 
 
 class Moses(Solver):

@@ -46,9 +46,6 @@ class PushRun(ProgramRun):
     # CPU seconds of "execution", "variation" and "selection", with the count of "children".
     costs: dict[str, float] = field(default_factory=dict, compare=False, repr=False)
 
-    def to_json(self) -> dict[str, Any]:
-        return {name: value for name, value in super().to_json().items() if name != "costs"}
-
 
 class PushGp(Solver):
     name = "push"
