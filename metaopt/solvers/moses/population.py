@@ -8,6 +8,7 @@ from metaopt.native.blocks import Block, Float64s, Int8s, Int32s
 from metaopt.native.intrinsics import call, call_for_float
 from metaopt.native.jit import inlined, outlined
 from metaopt.native.random import below, uniform
+from metaopt.selection.scalar import tournament
 from metaopt.solvers.moses.model import (
     LINK_WORDS,
     MAX_LINKED,
@@ -100,8 +101,7 @@ def place_child(population: Population, member: int, fitness: float) -> None:
 
 @inlined
 def _tournament(population: Population) -> int:
-    one, other = below(population, population.size), below(population, population.size)
-    return one if population.fitness[one] >= population.fitness[other] else other
+    return tournament(population, population.fitness, population.size, 2)
 
 
 @outlined
