@@ -28,6 +28,13 @@ Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
 Float32s = NDArray[np.float32]
 Float64s = NDArray[np.float64]
+_ELEMENTS: dict[Any, np.dtype[Any]] = {
+    Int8s: np.dtype(np.int8),
+    Int32s: np.dtype(np.int32),
+    Int64s: np.dtype(np.int64),
+    Float32s: np.dtype(np.float32),
+    Float64s: np.dtype(np.float64),
+}
 
 WORD = 8
 # Marks for `Annotated` fields, which let the compiler keep them in registers across stores.
@@ -51,7 +58,7 @@ def _layout(block_class: type) -> tuple[dict[str, _Field], int]:
             hint, mark = (
                 get_args(declared) if hasattr(declared, "__metadata__") else (declared, None)
             )
-            element = np.dtype(get_args(get_args(hint)[1])[0]) if get_args(hint) else None
+            element = _ELEMENTS.get(hint)
             fields[name] = _Field(word, hint, element, mark)
             word += 1 if element is None else 2
     return fields, word

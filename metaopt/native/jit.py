@@ -15,7 +15,7 @@ import numba
 from numba.extending import register_jitable
 
 from metaopt.native.blocks import numba_type
-from metaopt.native.cache import announce_compiling, cache_folder
+from metaopt.native.cache import cache_folder, guarding_numba_files
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -62,9 +62,8 @@ def address_of(function: Callable[..., Any]) -> int:
         with COMPILE_LOCK:
             if function not in _kernels:
                 stem = f"{Path(inspect.getfile(function)).stem}.{function.__name__}"
-                if not any(cache_folder(function.__module__).glob(f"*/{stem}-*.nbi")):
-                    announce_compiling()
-                _kernels[function] = compile_kernel(function, cached=True)
+                with guarding_numba_files(cache_folder(function.__module__), stem):
+                    _kernels[function] = compile_kernel(function, cached=True)
     return int(_kernels[function].address)
 
 

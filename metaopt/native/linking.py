@@ -4,25 +4,25 @@ Numba compiles each function once, and its bitcode is kept on disk.
 """
 
 import hashlib
-import os
 import re
-import threading
+import sys
 import weakref
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from itertools import count
-from pathlib import Path
 from typing import Any
 
 from llvmlite import binding as llvm
 
 from metaopt.native.blocks import FIXED, FIXED_IN_CHILD
-from metaopt.native.cache import announce_compiling, cache_folder
+from metaopt.native.cache import cache_folder, kept
 from metaopt.native.jit import COMPILE_LOCK, compile_kernel
 
 Functions = Mapping[str, Callable[..., Any]]  # by the names that the assembly calls them
 _library_numbers = count()
 _LIBRARIES_PER_LINKER = 128
+# On Windows llvmlite has only the older linker, which needs the code model that Numba uses there.
+_HAS_JIT_LINK = sys.platform != "win32"
 
 
 @cache
@@ -33,8 +33,8 @@ def _target_machine(level: int = 1) -> Any:
         cpu=llvm.get_host_cpu_name(),
         features=llvm.get_host_cpu_features().flatten(),
         opt=level,
-        reloc="pic",
-        codemodel="small",
+        reloc="pic" if _HAS_JIT_LINK else "default",
+        codemodel="small" if _HAS_JIT_LINK else "jitdefault",
     )
 
 
@@ -74,17 +74,6 @@ def _hide_all_but(module: Any, name: str) -> None:
             variable.linkage = llvm.Linkage.internal
 
 
-def _kept(folder: Path, name: str, build: Callable[[], bytes]) -> bytes:
-    processor = hashlib.sha256(llvm.get_host_cpu_features().flatten().encode()).hexdigest()[:8]
-    path = folder / f"{processor}-{name}"
-    if not path.exists():
-        announce_compiling()
-        draft = path.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
-        draft.write_bytes(build())
-        draft.replace(path)
-    return path.read_bytes()
-
-
 @cache
 def _bitcode(name: str, function: Callable[..., Any]) -> bytes:
     def build() -> bytes:
@@ -100,7 +89,7 @@ def _bitcode(name: str, function: Callable[..., Any]) -> bytes:
         _optimise(module)
         return bytes(module.as_bitcode())
 
-    return _kept(cache_folder(function.__module__, __name__), f"{name}.bc", build)
+    return kept(cache_folder(function.__module__, __name__) / f"{name}.bc", build)
 
 
 def _object_code(text: str, functions: Functions, entry: str, thorough: bool) -> bytes:
@@ -124,7 +113,8 @@ def _object_code(text: str, functions: Functions, entry: str, thorough: bool) ->
 @lru_cache(maxsize=1)
 def _linker(batch: int) -> Any:
     """A linker keeps some kilobytes for each library that it ever held, so it serves only a few."""
-    return llvm.create_lljit_compiler(_target_machine(), use_jit_link=True, suppress_errors=True)
+    machine = _target_machine()
+    return llvm.create_lljit_compiler(machine, use_jit_link=_HAS_JIT_LINK, suppress_errors=True)
 
 
 class _Addresses(dict[str, int]):
@@ -145,8 +135,8 @@ def link(text: str, functions: Functions, entry: str, *, lasting: bool = False) 
         if lasting:
             homes = sorted({cache_folder(each.__module__).name for each in functions.values()})
             name = hashlib.sha256(f"{homes} {text}".encode()).hexdigest()[:24]
-            folder = cache_folder(__name__)
-            code = _kept(folder, f"{name}.o", lambda: _object_code(text, functions, entry, True))
+            file = cache_folder(__name__) / f"{name}.o"
+            code = kept(file, lambda: _object_code(text, functions, entry, True))
         else:
             code = _object_code(text, functions, entry, False)
         needed, _, image = code.partition(b"\n")
