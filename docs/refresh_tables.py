@@ -13,6 +13,7 @@ from metaopt.selection.schemes import SCHEMES
 from metaopt.solvers.ga import settings as ga
 from metaopt.solvers.push.instructions import INSTRUCTIONS as PUSH_INSTRUCTIONS
 from metaopt.solvers.push.words import TYPES
+from metaopt.tables import settings as reading
 from metaopt.training import settings as outer
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
@@ -105,6 +106,7 @@ TABLES = {
     "push": lambda: parameters(import_module("metaopt.solvers.push.settings").PARAMETERS),
     "moses": lambda: parameters(import_module("metaopt.solvers.moses.settings").PARAMETERS),
     "ga": lambda: parameters((*ga.PARAMETERS, ga.PENALTY)),
+    "reading": lambda: parameters(reading.PARAMETERS),
     "outer": lambda: parameters(outer.PARAMETERS),
 }
 

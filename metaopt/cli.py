@@ -93,7 +93,7 @@ def _parser() -> argparse.ArgumentParser:
     explain.add_argument("--bits", metavar="N", help="the length of the parents")
     for command in (train, tune, validate, solve, explain):
         _add_job_options(command)
-    for command in (train, tune, validate, solve, explain, export):
+    for command in (train, tune, validate, solve, explain, export, run):
         command.add_argument(
             "--set",
             dest="settings",
@@ -142,6 +142,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (InputError, OSError) as error:
         print(f"metaopt: {error}", file=sys.stderr)
+        return 2
+    except MemoryError:
+        print("metaopt: out of memory; lower the population, the size or --jobs", file=sys.stderr)
         return 2
     except KeyboardInterrupt as interrupt:
         print("metaopt: interrupted.", *getattr(interrupt, "__notes__", ()), file=sys.stderr)

@@ -1,6 +1,7 @@
-"""The one exception that bad input raises."""
+"""The one exception that bad input raises, and notes on how input was taken."""
 
 import difflib
+import logging
 from collections.abc import Iterable
 
 
@@ -14,6 +15,15 @@ def located(source: object, line: int | None, cause: str) -> InputError:
     error = InputError(f"{source}, line {line}: {cause}" if line else f"{source}: {cause}")
     error.line = line or 0
     return error
+
+
+def mention(source: object, note: str) -> None:
+    """Tell the user what was made of their input, where they might have meant something else."""
+    logging.getLogger("metaopt").warning("%s: %s.", source, note)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:

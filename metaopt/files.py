@@ -1,36 +1,53 @@
-"""Reading users' files as text."""
+"""Reading users' files as text, and writing new ones."""
 
-import lzma
 import re
 import tomllib
-import zlib
 from pathlib import Path
 from typing import Any
 
-import charset_normalizer
+import ftfy
 from xopen import xopen
 
-from metaopt.errors import located
+from metaopt.errors import located, mention
 
 MAX_FILE_BYTES = 256 << 20
-_ENCODINGS = ["ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
 
 
 def read_text(path: Path) -> str:
-    """The file's text, decompressed, with plain line ends and minus signs."""
+    """The file's text, decompressed, with plain line ends."""
     try:
         with xopen(path, "rb", threads=0) as file:
             data = file.read(MAX_FILE_BYTES + 1)
-    except (OSError, EOFError, ImportError, lzma.LZMAError, zlib.error) as error:
-        raise located(path, None, getattr(error, "strerror", None) or str(error)) from None
-    if len(data) > MAX_FILE_BYTES:
-        raise located(path, None, f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-    # Columns of numbers look like noise to the decoder, so it may not reject text as too messy.
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=100).best()
-    if decoded is None:
-        raise located(path, None, "not a text file")
-    text = str(decoded).lstrip("\ufeff")
-    return text.replace("\r\n", "\n").replace("\r", "\n").replace("\u2212", "-")
+        if len(data) > MAX_FILE_BYTES:
+            raise OSError(0, f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
+        text, encoding = ftfy.guess_bytes(data)
+    except Exception as error:  # each decompressor has errors of its own
+        cause = getattr(error, "strerror", None) or f"damaged ({error}); get a new copy"
+        raise located(path, None, cause) from None
+    if "\0" in text:
+        raise located(path, None, "this is not text; save it as text or CSV, in UTF-8")
+    if not encoding.startswith("utf"):
+        mention(path, f"not UTF-8, so read as {encoding.removeprefix('sloppy-')}")
+    return re.sub(r"\r\r?\n|\r", "\n", text.lstrip("\ufeff"))
+
+
+def write_new(path: Path, text: str) -> None:
+    """It overwrites nothing, and leaves nothing if the disk is full."""
+    try:
+        file = path.open("x", encoding="utf-8")
+        try:
+            with file:
+                file.write(text)
+        except BaseException:
+            path.unlink()
+            raise
+    except OSError as error:
+        raise located(path, None, error.strerror or str(error)) from None
+
+
+def printable(name: str) -> str:
+    """A file's name as text, even if its bytes are not UTF-8."""
+    return name.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
 def parse_toml(text: str, source: object) -> dict[str, Any]:

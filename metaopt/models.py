@@ -7,9 +7,9 @@ from typing import Any
 import tomli_w
 
 from metaopt.errors import located
-from metaopt.files import parse_toml, read_text
+from metaopt.files import parse_toml, read_text, write_new
 
-FORMAT = 1
+FORMAT = 2
 
 
 @dataclass(frozen=True)
@@ -33,8 +33,7 @@ def check_unused(path: Path) -> None:
 
 
 def write_model(path: Path, kind: str, content: dict[str, Any]) -> None:
-    with path.open("xb") as file:
-        tomli_w.dump({"format": FORMAT, "kind": kind, **content}, file)
+    write_new(path, tomli_w.dumps({"format": FORMAT, "kind": kind, **content}))
 
 
 def read_model(path: Path) -> dict[str, Any]:

@@ -12,7 +12,7 @@ import tomli_w
 from metaopt import catalogue
 from metaopt.catalogue import SOLVERS
 from metaopt.errors import InputError, located, unknown
-from metaopt.files import line_of_key, parse_toml, read_text
+from metaopt.files import line_of_key, parse_toml, printable, read_text
 from metaopt.machine.listing import format_listing, parse_listing
 from metaopt.machine.program import Program
 from metaopt.parameters import Parameter, Space, Values
@@ -84,7 +84,8 @@ def parse_operator(text: str, name: str, path: Path | None = None) -> Operator:
         except InputError as error:
             raise located(source, line_of_key(header, key), str(error)) from None
     fields.pop("format", None)
-    program = parse_listing(text, source, [each.name for each in fields.get("constants", ())])
+    constants = [each.name for each in fields.get("constants", ())]
+    program = parse_listing(text.replace("\u2212", "-"), source, constants)
     description = catalogue.description(text)
     return Operator(name, program, description=description, path=path, header=header, **fields)
 
@@ -160,10 +161,13 @@ def load_operator(given: str | os.PathLike[str] | Operator) -> Operator:
     if str(given) in known and not listing.is_file():
         listing = known[str(given)]
     elif path.is_dir() and not listing.exists():
-        raise located(path, None, f"no {LISTING_NAME} here, so it is not a finished training")
+        remedy = "delete any result.json there, and run its command again"
+        raise located(
+            path, None, f"no {LISTING_NAME} here, so it is not a finished training; {remedy}"
+        )
     elif not path.exists() and not path.suffix and len(path.parts) == 1:
         raise InputError(unknown("operator", str(given), known) + "; no such file either")
-    return parse_operator(read_text(listing), str(given), listing)
+    return parse_operator(read_text(listing), printable(str(given)), listing)
 
 
 @cache

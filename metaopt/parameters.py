@@ -37,6 +37,8 @@ class Parameter:
             if text not in allowed:
                 raise InputError(f"{self.name} must be one of {', '.join(allowed)}, not {given!r}")
             return text if self.choices else text == "true"
+        if isinstance(self.default, str):
+            return ",".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
         whole, (low, high) = isinstance(self.default, int), self.limits
         try:
             value = float(given if isinstance(given, Real) and given is not True else text)

@@ -22,7 +22,7 @@ KILLS = 20
 SMALL = ["knapsack", "--budget", 600, "--set", "size=40", "--set", "effort=0.05"]
 VERBS = {"train": ["--generations", 8, "--set", "offspring=12"], "tune": ["--trials", 60]}
 FILES = ("operator.rm", "split.json", "results.csv", "budgets.csv", "history.csv")
-UNREPEATABLE = {"time", "seconds", "summary", "operator", "folder"}
+UNREPEATABLE = {"time", "seconds", "summary", "limit", "verdict", "is_slower", "operator", "folder"}
 
 
 def cpu_seconds(process):

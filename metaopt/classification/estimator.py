@@ -1,6 +1,5 @@
 """MOSES as a scikit-learn classifier."""
 
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
@@ -11,13 +10,15 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from metaopt.classification.fitting import fit_folds
+from metaopt.classification.frames import as_cells, column_of, is_gap, reading_of
 from metaopt.errors import InputError
 from metaopt.evaluation import Evaluator
 from metaopt.operator_file import load_operator
 from metaopt.parameters import checked
 from metaopt.problems.classes import BUDGET
+from metaopt.problems.columns import Column
 from metaopt.problems.conditions import USUAL_CONDITIONS
-from metaopt.problems.datasets import MAX_CLASSES, Column, Dataset, number_text, numbered
+from metaopt.problems.datasets import MAX_CLASSES, Dataset, check_recurring, numbered
 from metaopt.problems.families.classification import FAMILIES, NO_ROWS
 from metaopt.running.cores import Cores
 from metaopt.solvers.interface import Budget
@@ -30,7 +31,8 @@ _ANY_CELLS = {"dtype": None, "ensure_all_finite": False}
 
 
 class MosesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A short formula over conditions on the columns, which may hold numbers, text and gaps.
+    """A short formula over conditions on the columns, which may hold numbers, text, dates
+    and gaps.
 
     `budget` is the evaluations for each class but one, and `settings` holds any further parameters
     of `operator`. After `fit`, `formula_` is the text, in a data frame's column names, and `size_`
@@ -59,13 +61,19 @@ class MosesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def fit(self, X: Any, y: Any) -> Self:
-        X, y = validate_data(self, _uniform(X), y, **_ANY_CELLS)
+        if y is not None and any(map(is_gap, np.asarray(y, object).ravel())):
+            raise InputError("y contains NaN or another gap; every row needs its class")
+        dtypes = list(X.dtypes) if hasattr(X, "columns") and hasattr(X, "dtypes") else None
+        X, y = validate_data(self, as_cells(X), y, **_ANY_CELLS)
         check_classification_targets(y)
         labels, classes = numbered(y.tolist())
         if not 1 < len(classes) <= MAX_CLASSES:
             found = "only one class" if len(classes) == 1 else f"{len(classes):,} classes"
             raise InputError(f"y has {found}; it needs from 2 to {MAX_CLASSES}")
+        self._read_types(X, dtypes or [None] * X.shape[1])
         data = Dataset(list(self._columns(X).values()), labels, list(map(str, classes)), "y")
+        for column in data.columns:
+            check_recurring(column, "X")
         solver, operator = Moses(_TABLES, 1), load_operator(self.operator)
         given = {
             "conditions": self.conditions,
@@ -91,45 +99,16 @@ class MosesClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         check_is_fitted(self)
-        X = validate_data(self, _uniform(X), reset=False, **_ANY_CELLS)
+        X = validate_data(self, as_cells(X), reset=False, **_ANY_CELLS)
         labels: NDArray[Any] = self._labels[self._classifier.predict(self._columns(X), len(X))]
         return labels
 
-    def _columns(self, X: NDArray[Any]) -> dict[str, Column]:
+    def _read_types(self, X: NDArray[Any], dtypes: list[Any]) -> None:
         names = getattr(self, "feature_names_in_", [f"x{at}" for at in range(X.shape[1])])
         if len(set(names)) < len(names):
             raise InputError("X has several columns of the same name")
-        return {name: _column(name, cells) for name, cells in zip(names, X.T, strict=True)}
+        self._readings = dict(zip(names, map(reading_of, names, X.T, dtypes), strict=True))
 
-
-def _uniform(X: Any) -> Any:
-    """NumPy would turn a list's numbers into text if any cell were text."""
-    if hasattr(X, "astype") and hasattr(X, "columns"):
-        return X.astype(object)
-    return np.array(X, object) if isinstance(X, list) else X
-
-
-def _column(name: str, cells: NDArray[Any]) -> Column:
-    if cells.dtype.kind in "biuf":
-        column = Column(name, cells.astype(float), np.empty(0, object))
-    else:
-        texts = [number_text(float(cell)) if _is_number(cell) else _text(cell) for cell in cells]
-        column = Column.of(name, texts, _number)
-    if np.isinf(column.numbers).any():
-        raise InputError(f"column {name} of X contains infinity")
-    return column
-
-
-def _is_number(cell: object) -> bool:
-    return isinstance(cell, Real | np.bool_)
-
-
-def _text(cell: object) -> str:
-    return "" if cell is None else str(cell).strip()
-
-
-def _number(text: str) -> float | None:
-    try:
-        return float(text)
-    except ValueError:
-        return None
+    def _columns(self, X: NDArray[Any]) -> dict[str, Column]:
+        pairs = zip(self._readings.items(), X.T, strict=True)
+        return {name: column_of(name, cells, reading) for (name, reading), cells in pairs}

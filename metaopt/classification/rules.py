@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from metaopt.native.blocks import Int64s
+from metaopt.problems.columns import Column
 from metaopt.problems.conditions import Condition, quoted
-from metaopt.problems.datasets import Column
 from metaopt.problems.truth_table import Booleans
 from metaopt.solvers.moses.formulas import Formula
 

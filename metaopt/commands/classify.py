@@ -10,12 +10,13 @@ from typing import Any
 import numpy as np
 
 from metaopt.classification.fitting import Fit, fit_folds, stratified_folds
-from metaopt.classification.saving import classify_file, save_classifier
+from metaopt.classification.saving import TableClassifier
 from metaopt.commands.job import Job
 from metaopt.commands.solutions import Solutions
-from metaopt.errors import InputError
+from metaopt.errors import InputError, located
 from metaopt.evaluation import Candidate
 from metaopt.parameters import defaults
+from metaopt.problems.documents import Document
 from metaopt.problems.families.classification import check_classes
 from metaopt.problems.family import Instance
 from metaopt.problems.splits import Trial
@@ -71,7 +72,7 @@ def classify(
             shown.reach(at + 1)
     if save:
         _, fit = min(results, key=lambda each: each[0].rank)
-        save_classifier(save, fit.classifier, fit.data.target)
+        TableClassifier.of(fit.classifier, fit.data).save(save)
     scores = [run.cross_validated_accuracy or 0 for run, _ in results if run.folds]
     return Classifications.of(
         [run for run, _ in results],
@@ -79,6 +80,12 @@ def classify(
         candidate.operator.name,
         cross_validated_accuracy=fmean(scores) if scores else None,
     )
+
+
+def _tested(model: TableClassifier, test: Document) -> float:
+    if (accuracy := model.answers(test).accuracy) is None:
+        raise located(test.path, None, f"a test needs the classes, in a column {model.target!r}")
+    return accuracy
 
 
 def _wrong(fit: Fit) -> int:
@@ -96,7 +103,7 @@ def _run(job: Job, candidate: Candidate, instance: Instance, repeat: int) -> tup
     whole, *parts = fit_folds(
         data, [(everything, everything), *folds], solve, values["conditions"], repeat
     )
-    tested = test and classify_file(whole.classifier, test.target, test.source).accuracy
+    tested = test and _tested(TableClassifier.of(whole.classifier, data), test)
     run = TableRun(
         instance=instance.name,
         best=_wrong(whole),

@@ -12,7 +12,7 @@ from optuna_dashboard import wsgi
 
 from metaopt.errors import InputError, located
 from metaopt.parameters import Parameter
-from metaopt.training.study import STUDY_FILE, opened_storage
+from metaopt.training.study import STUDY_FILE, opened_storage, own_study
 
 _HOST = "127.0.0.1"
 _PORT = Parameter("port", 0, limits=(0, 65535))
@@ -33,8 +33,9 @@ class Dashboard:
     def __init__(self, file: Path, port: int) -> None:
         with ExitStack() as held:
             storage = held.enter_context(opened_storage(file))
-            if not (studies := storage.get_all_studies()):
-                raise located(file, None, "holds no study")
+            if (key := own_study(storage)) is None:
+                remedy = "delete it and any result.json, and run the folder's command again"
+                raise located(file, None, f"holds no study; to rebuild it, {remedy}")
             try:
                 server = make_server(_HOST, port, wsgi(storage), _Server, _QuietHandler)
             except OSError as error:
@@ -43,7 +44,6 @@ class Dashboard:
             self._thread = Thread(target=server.serve_forever, daemon=True)
             self._thread.start()
             held.callback(server.shutdown)
-            key = storage.get_study_id_from_name(studies[0].study_name)
             self.url = f"http://{_HOST}:{server.server_port}/dashboard/studies/{key}"
             self._held = held.pop_all()
 

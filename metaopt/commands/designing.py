@@ -17,13 +17,12 @@ from metaopt.problems.splits import Pool, Split
 from metaopt.reporting.findings import History
 from metaopt.reporting.progress import Progress
 from metaopt.training import settings as outer
-from metaopt.training.folder import Folder
+from metaopt.training.folder import LATEST_FILE, Folder
 from metaopt.training.study import StudyFile
 from metaopt.tuning.panel import Panel
 from metaopt.validation.curves import history_curve
 from metaopt.validation.proof import Proof
 
-LATEST_FILE = "latest.rm"
 _SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 
 
@@ -40,7 +39,7 @@ class Design(Recorded):
     def stored_in(cls, folder: Folder) -> Self:
         """With the paths that the folder has now."""
         paths = {"folder": folder.path, "operator": folder.path / LISTING_NAME}
-        return cls.from_json((folder.result or {}) | paths)
+        return folder.stored(lambda result: cls.from_json(result | paths))
 
 
 Result = TypeVar("Result", bound=Design)
@@ -85,7 +84,7 @@ class Designer:
         seen: frozenset[int] = frozenset(),  # by the operator that the search starts from
         left_out: int = 0,  # of the test set, for that reason
     ) -> None:
-        self._job, self._split, self._folder, self._study = job, split, folder, study
+        self._job, self._split, self._folder, self.study = job, split, folder, study
         self._command, self._seen, self._unit, self._steps = command, seen, "", 0
         self._left_out = left_out
         self.arena, self.validation = job.arena(split.training), split.validation
@@ -95,9 +94,9 @@ class Designer:
         """Whether the search is over. `steps` is the count that would repeat it up to here."""
         self._unit, self._steps, number = length.unit, steps, len(self.bests)
         self.bests.append(best)
-        if self._study.lacks(number):
+        if self.study.lacks(number):
             self._folder.write_text(LATEST_FILE, format_operator(self._stored(best)))
-        self._study.record(number, trial)
+        self.study.record(number, trial)
         if length.steps is not None and steps >= length.steps:
             return True
         return length.seconds is not None and self._folder.journal.has_run_for(length.seconds)
@@ -108,7 +107,8 @@ class Designer:
         job, split, operator = self._job, self._split, self._stored(champion)
         self._save(operator)
         progress.stage("Testing on unseen instances")
-        proof = Proof(self.arena, split.test, champion, panel.finalists, panel.everyone)
+        looks = self._folder.looks
+        proof = Proof(self.arena, split.test, champion, panel.finalists, panel.everyone, looks)
         result = kind(
             **vars(proof.conclude(job.solver.size, self._left_out)),
             folder=self._folder.path,

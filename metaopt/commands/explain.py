@@ -1,7 +1,7 @@
 """`explain`: what an operator does."""
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Unpack
 
 from metaopt import catalogue
@@ -61,6 +61,8 @@ def explain(
     **options: Unpack[Options],
 ) -> Explanation:
     """Measure an operator on a class; by default, on the generator of its own family."""
+    if options.get("test"):
+        raise InputError("explain takes no test set; give those instances as the class")
     chosen, problems, is_stand_in = load_operator(operator), problem_class, False
     size = _BITS.check(_BITS.default if bits is None else bits)
     if problem_class is None:
@@ -69,6 +71,7 @@ def explain(
         is_stand_in, family = family is None, family or stand_in(features_of(chosen.program), size)
         is_listed = not family.kernels and family.name in catalogue.class_files()
         problems = f"catalogue:{family.name}" if is_listed else ProblemClass(family.name, family)
+        chosen = replace(chosen, problems=()) if is_stand_in else chosen
     if bits is not None and not is_stand_in and chosen.solver == GeneticAlgorithm.name:
         options["settings"] = {"size": size, **(options.get("settings") or {})}
     job = prepare(problems, options, chosen, (EFFORT,))

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from metaopt.commands.job import home_family
+from metaopt.commands.job import home_family, mention_idle
 from metaopt.errors import located
 from metaopt.exporting.module import python_module
 from metaopt.exporting.runtime import Objective
+from metaopt.files import write_new
 from metaopt.machine.instructions.table import Operand, Trait
 from metaopt.machine.program import features_of
 from metaopt.operator_file import Operator, load_operator
@@ -44,16 +45,14 @@ def export(
     solver = GeneticAlgorithm(family, size=0)
     given = checked(solver.parameters + chosen.constants, settings or {})
     candidate = bound_candidate(solver, chosen, given)
+    mention_idle(solver.parameters, given, candidate.values)
     reads_problem = any(
         line.definition.needs or line.of_kind([Operand.FEATURE]) or line.has(Trait.SCORES)
         for line in candidate.program
     )
     model = (family.model or Objective) if reads_problem else None
-    source = python_module(candidate.program, candidate.settings(solver.parameters), model)
+    parameters = candidate.settings(solver.parameters)
+    source = python_module(candidate.program, parameters, model, family.model_constructor)
     if out:
-        try:
-            with Path(out).open("x", encoding="utf-8") as file:
-                file.write(source)
-        except OSError as error:
-            raise located(out, None, error.strerror or str(error)) from None
+        write_new(Path(out), source)
     return Export(source, Path(out) if out else None)

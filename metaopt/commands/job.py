@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from statistics import median_low
 from typing import Any, TypedDict
 
-from metaopt.errors import InputError, located, unknown
+from metaopt import catalogue
+from metaopt.errors import InputError, located, mention, unknown
 from metaopt.evaluation import Candidate, Evaluator, workers_for
 from metaopt.files import line_of_key, read_text
 from metaopt.operator_file import Operator, load_operator
@@ -102,21 +103,45 @@ def prepare(
     chosen = belonging(_OPTIONS, {key: one for key, one in options.items() if one is not None})
     settings = options.get("settings") or {}
     name = chosen.get("solver") or (operator.solver if operator else None)
-    paths = options.get("test"), options.get("optima")
-    problems = load_class(given, options.get("problem"), *paths, options.get("target"), name)
+    paths, target = (options.get("test"), options.get("optima")), options.get("target")
+    problems = load_class(
+        given, options.get("problem"), *paths, target, name, settings, solving=solving
+    )
     problems = problems.with_options(settings)
     solver = _solver(problems, name, "preset" in chosen)
     operator = operator or (load_operator(solver.default_operator) if solving else None)
     constants = operator.constants if operator else ()
-    settings = checked(problems.option_space + extra + constants + solver.parameters, settings)
-    solver.check_values(settings)
-    settings = solver.completed(settings, operator)
+    space = problems.option_space + problems.read_settings + extra + constants + solver.parameters
+    asked = checked(space, settings)
+    solver.check_values(asked)
+    settings = solver.completed(asked, operator)
     pinned = belonging(
         solver.parameters, {**(solver.preset if solver.published else {}), **settings}
     )
+    # Unless solving, what is not set may be tuned.
+    fixed = bound_candidate(solver, operator, pinned).values if solving and operator else {}
+    mention_idle(space, asked, {**settings, **pinned, **fixed})
+    if operator and operator.name != solver.default_operator:
+        _mention_foreign(operator, problems.family)
+    if "jobs" in chosen and options.get("scheduler"):
+        mention("--jobs", "it has no effect, because the scheduler's workers make the runs")
     budget = _budget(problems, solver, chosen, operator, solving)
     evaluator = Evaluator(solver, workers_for(chosen.get("jobs"), options.get("scheduler")))
     return Job(problems, solver, evaluator, budget, settings, pinned, chosen.get("seed", 0))
+
+
+def _mention_foreign(operator: Operator, family: Family) -> None:
+    if operator.problems and family.name not in operator.problems:
+        cause = f"made for {', '.join(operator.problems)} problems, but these are {family.name}"
+        mention(operator.name, f"{cause}, so it may do badly")
+
+
+def mention_idle(space: Space, asked: Values, fixed: Values) -> None:
+    for parameter in (each for each in space if each.name in asked):
+        for name, allowed in parameter.when.items():
+            if name in fixed and fixed[name] not in allowed:
+                mention(parameter.name, f"it has no effect where {name} is {fixed[name]}")
+                break
 
 
 def _solver(problems: ProblemClass, name: str | None, published: bool) -> Solver:
@@ -150,9 +175,11 @@ def _budget(
     cost = chosen.get("cost") or (operator and operator.cost) or solver.usual_cost
     if amount := chosen.get("budget") or (solver.published and solver.preset.get("budget")):
         return Budget(amount, cost)
-    if operator and operator.budget_per_bit:
+    stated = solver.class_settings.get("budget") or problems.budget
+    # The budget in a user's class file is a demand; one in the catalogue is only a default.
+    is_demanded = stated and problems.path not in catalogue.class_files().values()
+    if operator and operator.budget_per_bit and not is_demanded:
         return Budget(operator.budget_per_bit, cost, per_bit=True)
-    usual = (not solving and family.brief_budget) or family.budget
-    if amount := solver.class_settings.get("budget") or problems.budget or usual:
+    if amount := stated or (not solving and family.brief_budget) or family.budget:
         return Budget(BUDGET.check(amount), cost)
     return Budget(family.budget_per_bit, cost, per_bit=True)

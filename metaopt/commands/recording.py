@@ -14,16 +14,18 @@ from metaopt.commands.job import Job, Options
 from metaopt.evaluation import Candidate
 from metaopt.explaining.ablation import Ablation, ablate
 from metaopt.exporting.translation import translate
+from metaopt.files import printable
 from metaopt.machine.listing import format_listing
 from metaopt.operator_file import Operator, format_fingerprint
 from metaopt.parameters import Values, defaults
 from metaopt.problems.family import Instance
+from metaopt.problems.folders import RUN_FILE
 from metaopt.problems.splits import Pool, Trial
 from metaopt.reporting.findings import REPORT_FILE, Findings, History
 from metaopt.running.cores import Cores
 from metaopt.running.tasks import program_text
-from metaopt.training.folder import Folder, claimed
-from metaopt.training.request import PROBE
+from metaopt.training.folder import Folder, claimed, read_json
+from metaopt.training.request import CODE, PROBE
 from metaopt.validation.proof import Proof
 from metaopt.validation.results import Validation
 
@@ -57,7 +59,7 @@ def command_line(
             words += [f"--{name}", *_words(value)]
     for name, value in job.settings.items():
         words += ["--set", f"{name}={str(value).lower()}"]
-    return shlex.join([*words, "--seed", str(job.seed)])
+    return printable(shlex.join([*words, "--seed", str(job.seed)]))
 
 
 def _words(value: Any) -> list[str]:
@@ -74,10 +76,28 @@ def recording(
     """
     run = {"version": version("metaopt-operators"), "class": job.problems.name, "seed": job.seed}
     request = {**asked, **run, **_request(job)}
-    with claimed(Path(out) if out else None, {**run, **notes, "request": request}) as folder:
+    if job.problems.code:
+        request[CODE] = job.problems.code
+    described = {
+        **run,
+        **notes,
+        "fingerprints": job.problems.fingerprint_format,
+        "request": request,
+    }
+    with claimed(Path(out) if out else None, described) as folder:
         if folder.result is None:
             job.evaluator.journal = folder.journal
         yield folder
+
+
+def for_folder(job: Job, out: str | os.PathLike[str] | None) -> Job:
+    """A folder goes on with the fingerprints that it began with, which key its splits and runs."""
+    problems, file = job.problems, Path(out or "") / RUN_FILE
+    if not (out and problems.code and file.is_file()):
+        return job
+    if read_json(file).get("fingerprints", 1) != 1:
+        return job
+    return replace(job, problems=problems.as_in_format_1())
 
 
 def _request(job: Job) -> dict[str, Any]:

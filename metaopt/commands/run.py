@@ -7,18 +7,29 @@ from pathlib import Path
 
 from metaopt.errors import located, unknown
 from metaopt.models import Answers, read_model
+from metaopt.parameters import Values, checked
+from metaopt.problems.documents import Document
 
-# Each has a function `apply_model(content, source, inputs) -> Answers`.
+# Each has `READ_SETTINGS` and a function `apply_model(content, source, inputs) -> Answers`.
 _HOMES = {"program": "metaopt.solvers.push.saving", "classifier": "metaopt.classification.saving"}
 
 
-def run(model: str | os.PathLike[str], inputs: str | os.PathLike[str]) -> Answers:
-    """`model` is a file from `solve(save=...)`, and `inputs` a table like the one it came from."""
+def run(
+    model: str | os.PathLike[str],
+    inputs: str | os.PathLike[str],
+    *,
+    settings: Values | None = None,
+) -> Answers:
+    """`model` is a file from `solve(save=...)`, and `inputs` a table like the one it came from.
+
+    `settings` decide how to read a table that is ambiguous.
+    """
     content = read_model(Path(model))
     if content["kind"] not in _HOMES:
         raise located(model, None, unknown("kind", content["kind"], _HOMES))
     home = import_module(_HOMES[content["kind"]])
-    answers: Answers = home.apply_model(content, Path(model), Path(inputs))
+    document = Document(Path(inputs), settings=checked(home.READ_SETTINGS, settings or {}))
+    answers: Answers = home.apply_model(content, Path(model), document)
     if answers.accuracy is not None:
         logging.getLogger("metaopt").info(f"Right on {answers.accuracy:.2%} of the rows.")
     return answers

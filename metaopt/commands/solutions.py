@@ -22,6 +22,7 @@ class Solutions:
     operator: str
     budget: int
     cost: str
+    problem: str  # what the instances were read as
 
     @classmethod
     def of(cls, runs: list[Run], job: Job, operator: str, **more: Any) -> Self:
@@ -34,6 +35,7 @@ class Solutions:
             operator=operator,
             budget=job.budget.for_size(job.solver.size),
             cost=job.budget.cost,
+            problem=job.problems.family.name,
             **more,
         )
 

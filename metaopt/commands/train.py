@@ -9,7 +9,7 @@ from optuna.trial import FrozenTrial, create_trial
 
 from metaopt.commands.designing import Design, Designer, Length, outer_settings, seconds_in
 from metaopt.commands.job import Options, prepare
-from metaopt.commands.recording import command_line, recording
+from metaopt.commands.recording import command_line, for_folder, recording
 from metaopt.parameters import Parameter, Space, Values
 from metaopt.problems.splits import split_for_training
 from metaopt.reporting.progress import Progress
@@ -44,13 +44,13 @@ def train(
     """
     count = None if generations is None else _GENERATIONS.check(generations)
     length = Length("generation", count, seconds_in(time))
-    job = prepare(problem_class, options, extra=outer.PARAMETERS)
+    job = for_folder(prepare(problem_class, options, extra=outer.PARAMETERS), out)
     settings = outer_settings(job)
     split = split_for_training(job.problems, job.seed, job.generated_tests)
     command = command_line(["train"], problem_class, options, job)
     notes = {"command": command, "settings": settings}
     with recording(out, job, {"verb": "train", **length.asked}, notes) as folder:
-        if folder.result:
+        if folder.result is not None:
             return Training.stored_in(folder)
         with (
             opened_study(folder.path, "generations", split.test[0].maximise) as study,
@@ -78,6 +78,10 @@ def _train(designer: Designer, settings: Values, length: Length, progress: Progr
             break
     progress.stage("Racing the finalists")
     champion = trainer.finish([*search.leaders, *designer.bests], designer.validation)
+    final = last._replace(best=champion, mean=trainer.mean_of(champion))
+    crowned = _as_trial(final, arena.space, known)
+    crowned.set_user_attr("champion", True)
+    designer.study.crown(crowned)
     counts: dict[str, Any] = {"generations": last.number, "evolution_runs": last.runs}
     return designer.conclude(Training, champion, baselines.panel, progress, **counts)
 

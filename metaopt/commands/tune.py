@@ -9,7 +9,7 @@ from optuna.trial import TrialState
 
 from metaopt.commands.designing import Design, Designer, Length, outer_settings, seconds_in
 from metaopt.commands.job import Job, Options, prepare
-from metaopt.commands.recording import command_line, operator_digest, recording
+from metaopt.commands.recording import command_line, for_folder, operator_digest, recording
 from metaopt.errors import InputError
 from metaopt.evaluation import Candidate
 from metaopt.operator_file import Operator, load_operator
@@ -63,7 +63,7 @@ def tune(
     length = Length("trial", None if trials is None else _TRIALS.check(trials), seconds_in(time))
     own = load_operator(operator) if operator else None
     extra = outer_loop.PARAMETERS if outer else (outer_loop.EXPERT_START, outer_loop.EFFORT)
-    job = prepare(problem_class, options, own, extra)
+    job = for_folder(prepare(problem_class, options, own, extra), out)
     given = job.candidate(own) if own else None
     if given and _operator_space(job, [given], []).is_empty:
         raise InputError("every parameter is set, so there is nothing to tune")
@@ -74,7 +74,7 @@ def tune(
     operators = {"operator": operator_digest(own)} if own else {}
     asked = {"verb": "tune --outer" if outer else "tune", "operators": operators, **length.asked}
     with recording(out, job, asked, {"command": command}) as folder:
-        if folder.result:
+        if folder.result is not None:
             return Tuning.stored_in(folder)
         with (
             opened_study(folder.path, "trials", maximise=True) as study,

@@ -9,6 +9,7 @@ from metaopt.commands.job import Job, Options, prepare
 from metaopt.commands.recording import (
     Recorded,
     command_line,
+    for_folder,
     operator_digest,
     recording,
     write_findings,
@@ -40,7 +41,7 @@ def validate(
     `out` is a folder for a report. The result then has `folder`, `report` and `command` too.
     """
     subject = replace(load_operator(operator), tier=None)
-    job = prepare(problem_class, options, subject, (EFFORT,))
+    job = for_folder(prepare(problem_class, options, subject, (EFFORT,)), out)
     candidate = job.candidate(subject)
     rivals = _rivals(job, subject, against)
     tunable = [rival for rival in rivals if rival.tier]
@@ -51,7 +52,7 @@ def validate(
         job.problems, job.seed, job.generated_tests, seen, tuning=tuning
     )
     offered = job.problems.test or job.problems.instances
-    left_out = sum(instance.fingerprint in seen for instance in offered)
+    left_out = sum(instance.is_among(seen) for instance in offered)
     progress = Progress(options.get("progress", False))
 
     def prove() -> Proof:
@@ -72,8 +73,8 @@ def validate(
     operators = {each.name: operator_digest(each) for each in (subject, *named)}
     asked = {"verb": "validate", "operators": operators}
     with recording(out, job, asked, {"command": command}) as folder, progress:
-        if folder.result:
-            return Recorded.from_json(folder.result | {"folder": folder.path})
+        if folder.result is not None:
+            return folder.stored(lambda found: Recorded.from_json(found | {"folder": folder.path}))
         proof = prove()
         found = proof.conclude(job.solver.size, left_out)
         result = Recorded(**vars(found), folder=folder.path, command=command)

@@ -23,8 +23,8 @@ class Objective:
 class Memory:
     """What lasts from child to child in one run. Call `tell` once each child has been judged."""
 
-    def __init__(self, size: int, rng: np.random.Generator) -> None:
-        self.children, self.sweep, self.hints = 0, 0, np.zeros(size)
+    def __init__(self, size: int, rng: np.random.Generator, sweep: int = 0) -> None:
+        self.children, self.sweep, self.hints = 0, sweep, np.zeros(size)
         self.changed_at, self.tried_at = np.full((2, size), -(2**40))
         self.last_flip, self.number = int(rng.integers(size)), 0.0
         self.staleness = np.ones(size)

@@ -23,6 +23,8 @@ from numba.extending import models, register_model
 from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
 
+from metaopt.errors import InputError
+
 Int8s = NDArray[np.int8]
 Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
@@ -87,7 +89,11 @@ class Block:
                 length = value if isinstance(value, int) else np.size(value)
                 header[word : word + 2] = end * WORD, length
                 end += -(-length * element.itemsize // WORD)
-        words = np.zeros(end, np.int64)
+        try:
+            words = np.zeros(end, np.int64)
+        except MemoryError:
+            cause = f"there is no room in memory for {end * WORD / 2**30:,.1f} GiB"
+            raise InputError(f"{cause}; lower the population or the size") from None
         words[: len(header)] = header
         self._adopt(words)
         for name, value in values.items():

@@ -7,9 +7,10 @@ import numpy as np
 
 def ranks(values: Any) -> Any:
     """Each value's rank, from -1 for the lowest to 1 for the highest; equal values share theirs."""
-    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
-    middles = 2 * np.cumsum(counts) - counts - len(inverse)
-    return middles[inverse] / max(len(inverse) - 1, 1)
+    counts, found = np.unique(values, return_counts=True)[1], np.empty(len(values))
+    middles = (2 * np.cumsum(counts) - counts - len(values)) / max(len(values) - 1, 1)
+    found[np.argsort(values)] = middles.repeat(counts)
+    return found
 
 
 def squashed(values: Any) -> Any:

@@ -5,13 +5,13 @@ import math
 import weakref
 from collections.abc import Callable
 from functools import cache
-from numbers import Real
+from numbers import Rational, Real
 from typing import Any, NamedTuple
 
 import numba
 import numpy as np
 from numba import types
-from numba.extending import intrinsic, is_jitted
+from numba.extending import intrinsic, is_jitted, overload
 
 from metaopt.errors import InputError
 from metaopt.native.intrinsics import address_of_array, call_for_float
@@ -20,6 +20,7 @@ from metaopt.problems.family import by_role
 from metaopt.search.reals import encode_real
 from metaopt.search.state import STEPS_PER_EVALUATION, Member, Problem, Search
 
+_LARGEST_EXACT = 2**53
 _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
 
 
@@ -71,6 +72,16 @@ def probe(search: Search, problem: BlackBox, member: Member, position: int) -> N
 KERNELS = by_role(reset, flip, probe)
 
 
+def exact_float(value: Any, source: str) -> float:
+    is_exact = not isinstance(value, float) and isinstance(value, Rational)
+    if is_exact and not -_LARGEST_EXACT < value < _LARGEST_EXACT:
+        cause = "a whole number beyond 2^53, which would be rounded"
+        raise InputError(f"{source} returned {cause}; subtract a constant, or return a float")
+    if not isinstance(value, float | Real | np.bool_) or not math.isfinite(value):
+        raise InputError(f"{source} returned {value!r:.60}, not a finite number")
+    return float(value)
+
+
 class Binding:
     """An objective and one instance's data, as the kernels of this process can call them."""
 
@@ -86,9 +97,7 @@ class Binding:
             value = self._objective(bits, self.data)
         except Exception as error:
             raise InputError(f"the objective raised {type(error).__name__}: {error}") from error
-        if not isinstance(value, float | Real | np.bool_) or not math.isfinite(value):
-            raise InputError(f"the objective returned {value!r:.60}, not a finite number")
-        return float(value)
+        return exact_float(value, "the objective")
 
     def go_native(self) -> None:
         """Call a Numba objective without Python in between."""
@@ -114,6 +123,17 @@ def _callback_to(binding: Binding) -> Callable[[int, int, int], float]:
 
 def is_compiled(objective: object) -> bool:
     return bool(is_jitted(objective))
+
+
+def unless_rounded(value: Any) -> Any:
+    """In compiled code: NaN for an integer that a float cannot hold."""
+
+
+@overload(unless_rounded, strict=False)  # type: ignore[untyped-decorator]
+def _unless_rounded(value: Any) -> Any:
+    if isinstance(value, types.Integer):
+        return lambda value: float(value) if abs(float(value)) < _LARGEST_EXACT else math.nan
+    return lambda value: value
 
 
 class _Native(NamedTuple):
@@ -155,7 +175,9 @@ def _native(objective: Any, kind: Any) -> _Native:
 
     def call(bits: int, size: int, data: int) -> float:
         try:
-            return float(objective(numba.carray(pointer(bits), size), take(data, True)))
+            return float(
+                unless_rounded(objective(numba.carray(pointer(bits), size), take(data, True)))
+            )
         except Exception:
             return math.nan
 

@@ -1,222 +1,193 @@
-"""Users' cases: tables in the PSB layout, and tables of numbers for regression."""
+"""Users' cases: tables and JSON in the PSB layout, and tables of numbers for regression."""
 
 import difflib
 import json
-import logging
+import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from metaopt.errors import InputError, located, unknown
-from metaopt.files import read_text
+from metaopt.errors import located, mention, unknown
+from metaopt.problems.case_cells import TYPES, inferred_type, typed_column
+from metaopt.problems.datasets import predictor_places, target_place
+from metaopt.problems.documents import Document
 from metaopt.problems.family import Instance
-from metaopt.problems.limits import MAX_LENGTH, MAX_NUMBER, MAX_OUTPUTS
-from metaopt.problems.tasks import Cases, Column
-from metaopt.problems.tokens import Document
-from metaopt.tables import Grid, read_grid
+from metaopt.problems.limits import MAX_OUTPUTS
+from metaopt.problems.tasks import Cases, Column, Source, type_of
+from metaopt.tables.layout import IsHeader, Row, named_layout
+from metaopt.tables.table import Table, read_table
+from metaopt.tables.totals import without_totals
 
 MAX_CASES = 100_000
 _TITLE = re.compile(r"(input|output)[ _]?(\d*)\s*(?::\s*(\w+))?", re.IGNORECASE)
-_MEMBER = re.compile(r'"(?:[^"\\]|\\.)*"|[^\s,]+')
-_STRAYS = 0.1  # up to this share of a column's cells, those of another type are taken for mistakes
-_MOST_CLASSES = 20
-_SCALARS = ("boolean", "integer", "float")
-TYPES = (*_SCALARS, "string", *(f"vector_{each}" for each in (*_SCALARS[1:], "boolean", "string")))
+_SMALLEST_TARGET = 1e-9  # Push rounds much less to 0
+_USUAL_CONSTANTS = (0.1, 0.5, 1.0, 2.0, 3.0, 10.0)
 
 
-def _scalar(kind: str, number: Callable[[str], float | None], text: str) -> Any:
-    """None if the text is not of that type."""
-    text = text.strip()
-    if kind == "boolean":
-        return {"true": True, "false": False}.get(text.lower())
-    if re.match(r"0\d", text):  # a code, whose zeros would be lost
-        return None
-    if kind == "integer":
-        return int(text) if re.fullmatch(r"[-+]?\d{1,30}", text, re.ASCII) else None
-    return number(text)
+class CaseTable(NamedTuple):
+    table: Table  # with input1 for `Input 1:string`, and so on
+    declared: dict[str, str]  # types, by those names
+    text: str
 
+    def is_case(self, row: Row, kinds: Sequence[str]) -> bool:
+        """A row of empty cells is one only if empty strings can be meant."""
+        return bool(row.filled) or set(kinds) == {"string"}
 
-def _member(kind: str, text: str) -> Any:
-    if kind != "string":
-        return _scalar(kind, Grid(Path(), None, [], ".").number, text)
-    try:
-        return json.loads(text, strict=False) if text[0] == '"' else None
-    except ValueError:
-        return None
-
-
-def _value(grid: Grid, kind: str, text: str) -> Any:
-    if kind == "string":
-        return text
-    if kind in _SCALARS:
-        return _scalar(kind, grid.number, text)
-    if not (inside := re.fullmatch(r"\s*\[(.*)\]\s*", text, re.DOTALL)):
-        return None
-    members = [_member(kind.removeprefix("vector_"), each) for each in _MEMBER.findall(inside[1])]
-    return None if None in members else tuple(members)
-
-
-def _inferred_type(grid: Grid, place: int) -> str:
-    """The type that most cells have, if nearly all do. Any text can be a string."""
-    cells = [row[place] for _, row in grid.rows if row[place].strip()]
-    fitting = {}
-    for kind in (each for each in TYPES if each != "string"):
-        fitting[kind] = sum(_value(grid, kind, cell) is not None for cell in cells)
-        if cells and fitting[kind] == len(cells):
-            return kind
-    kind = max(fitting, key=lambda each: fitting[each])
-    is_codes = all(cell.strip().isdecimal() for cell in cells)
-    strays = len(cells) - fitting[kind]
-    return (
-        kind
-        if strays <= max(_STRAYS * len(cells), 1) < fitting[kind] and not is_codes
-        else "string"
-    )
-
-
-def _fault(kind: str, value: Any, text: str) -> str | None:
-    if value is None:
-        shown = f"{text.strip()[:40]!r} is not" if text.strip() else "this cell is empty, not"
-        return f"{shown} of the column's type, {kind}"
-    members = value if isinstance(value, tuple) else (value,)
-    if any(isinstance(each, str | tuple) and len(each) > MAX_LENGTH for each in (value, *members)):
-        return f"a string or vector has at most {MAX_LENGTH:,} members"
-    if any(isinstance(each, int | float) and abs(each) > MAX_NUMBER for each in members):
-        return f"numbers are at most {MAX_NUMBER:,} in size"
-    return None
-
-
-def typed_rows(grid: Grid, places: Sequence[int], kinds: Sequence[str]) -> list[tuple[Any, ...]]:
-    """A row of empty cells is a case only if empty strings can be meant."""
-    rows = []
-    for line, cells in grid.rows:
-        if not "".join(cells).strip() and set(kinds) != {"string"}:
-            continue
-        row = tuple(
-            _value(grid, kind, cells[place]) for place, kind in zip(places, kinds, strict=True)
+    def rows(
+        self, sources: Sequence[Source], kinds: Sequence[str]
+    ) -> tuple[list[tuple[Any, ...]], tuple[Source, ...]]:
+        table = replace(
+            self.table, rows=[row for row in self.table.rows if self.is_case(row, kinds)]
         )
-        for place, kind, value in zip(places, kinds, row, strict=True):
-            if cause := _fault(kind, value, cells[place]):
-                title = titles_of(grid)[place]
-                if _TITLE.fullmatch(title) and value is None:
-                    cause += f"; if the column is text, head it {title}:string"
-                raise located(grid.path, line, f"column {place + 1} ({title}): {cause}")
-        rows.append(row)
-    if not 0 < len(rows) <= MAX_CASES:
-        raise located(grid.path, None, f"there must be 1 to {MAX_CASES:,} cases, not {len(rows):,}")
-    return rows
+        if not 0 < len(table.rows) <= MAX_CASES:
+            cause = f"there must be 1 to {MAX_CASES:,} cases, not {len(table.rows):,}"
+            raise located(table.path, None, cause)
+        read = (typed_column(table, self.text, *each) for each in zip(sources, kinds, strict=True))
+        columns, learnt = zip(*read, strict=True)
+        return list(zip(*columns, strict=True)), learnt
 
 
-def titles_of(grid: Grid) -> list[str]:
-    if grid.header is None:
-        return [f"column{at + 1}" for at in range(len(grid.rows[0][1]))]
-    found = map(_TITLE.fullmatch, grid.header)
-    return [
-        f"{each[1].lower()}{int(each[2] or 1)}" if each else title
-        for each, title in zip(found, grid.header, strict=True)
-    ]
+def _title(name: str) -> str:
+    found = _TITLE.fullmatch(name.strip())
+    return f"{found[1].lower()}{int(found[2] or 1)}" if found else name
 
 
-def places_of(grid: Grid, titles: Sequence[str]) -> list[int]:
-    present = [title.casefold() for title in titles_of(grid)]
-    for title in titles:
-        if present.count(title.casefold()) != 1:
-            twice = f"two columns are called {title!r}"
-            cause = twice if title.casefold() in present else unknown("column", title, present[:40])
-            raise located(grid.path, 1, cause)
-    return [present.index(title.casefold()) for title in titles]
+def _heads_cases(names: list[str]) -> bool:
+    sides = {found[1].lower() for name in names if (found := _TITLE.fullmatch(name))}
+    return sides == {"input", "output"} or "input1" in map(str.lower, names)
 
 
-def read_case_grid(path: Path) -> Grid:
-    """Spaces belong to the cells, unless the header shows that they follow every separator."""
-    is_spaced = re.search(r"(input|output)[ _]?\d*(:\w+)?[,;|] +\w", read_text(path), re.IGNORECASE)
-    return read_grid(path, verbatim=not is_spaced)
+def holds_cases(document: Document) -> bool:
+    text = document.text
+    if document.is_json:
+        return bool(re.search(r'"(input|output)[ _]?\d*"\s*:', text[:1000], re.IGNORECASE))
+    is_named = re.search("input", text[:10_000], re.IGNORECASE)
+    return bool(is_named and named_layout(document.path, text, _heads_cases))
+
+
+def _json_records(document: Document) -> list[tuple[int, Any]]:
+    """One object on each line, or a list of them. Each comes with its line."""
+    text, decoder, at, line = document.text, json.JSONDecoder(), 0, 1
+    records: list[tuple[int, Any]] = []
+    starts = re.compile(r"[^\s,\[\]]")
+    while found := starts.search(text, at):
+        line += text.count("\n", at, found.start())
+        try:
+            record, at = decoder.raw_decode(text, found.start())
+        except (ValueError, RecursionError) as error:
+            cause = f"this is not JSON: {getattr(error, 'msg', error)}"
+            raise located(document.path, getattr(error, "lineno", line), cause) from None
+        if not isinstance(record, dict) or (records and record.keys() != records[0][1].keys()):
+            raise located(document.path, line, "each case must be an object with the same keys")
+        records.append((line, record))
+        line += text.count("\n", found.start(), at)
+    return records
+
+
+def _json_table(document: Document) -> Table:
+    """JSON says which values are strings, and has its own escapes and numbers."""
+    records = _json_records(document)
+    keys, names = list(records[0][1]), []
+    for key in keys:
+        is_text = type_of(records[0][1][key]) == "string"
+        for line, record in records:
+            if isinstance(record[key], str) != is_text:
+                raise located(document.path, line, f"{key} is a string in some cases only")
+        names.append(f"{key}:string" if is_text and _TITLE.fullmatch(key) else key)
+    rows = [Row(line, [_cell(record[key]) for key in keys]) for line, record in records]
+    return Table(document.path, names, rows, {"escapes": "false"}, header_line=1)
+
+
+def _cell(value: Any) -> str:
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+def case_table(document: Document, titles: Sequence[str] = ()) -> CaseTable:
+    """Its header is the row with all the `titles`, or else with inputs and outputs."""
+
+    def has_titles(names: list[str]) -> bool:
+        return {*map(str.casefold, titles)} <= {_title(name).casefold() for name in names}
+
+    path, text = document.path, document.text
+    is_header: IsHeader = has_titles if titles else _heads_cases
+    if document.is_json:
+        table = _json_table(document)
+    else:
+        table = without_totals(read_table(path, text, document.settings, is_header, verbatim=True))
+    declared = {}
+    for place, found in enumerate(map(_TITLE.fullmatch, table.names)):
+        if found and found[3]:
+            if (kind := found[3].lower()) not in TYPES:
+                cause = f"column {place + 1}: {unknown('type', kind, TYPES)}"
+                raise located(path, table.header_line, cause)
+            declared[_title(found[0])] = kind
+    return CaseTable(replace(table, names=list(map(_title, table.names))), declared, text)
 
 
 def read_cases(document: Document) -> list[Instance]:
-    grid = read_case_grid(document.path)
-    heads = [_TITLE.fullmatch(title) for title in grid.header or ()]
-    titles = sorted(
-        (each for each in titles_of(grid) if _TITLE.fullmatch(each)),
-        key=lambda title: (title[0], len(title), title),
-    )
+    found = case_table(document)
+    table = found.table
+    titles = sorted(filter(_TITLE.fullmatch, table.names), key=lambda one: (one[0], len(one), one))
     inputs = sum(title.startswith("input") for title in titles)
     if not 0 < inputs < len(titles) <= inputs + MAX_OUTPUTS:
         cause = f"cases need columns input1, input2, ... and 1 to {MAX_OUTPUTS} of output1, ...; "
-        raise located(grid.path, 1, f"{cause}for another table, name the --target column")
-    for stray in (title for title in titles_of(grid) if title not in titles):
+        cause += "for another table, name the --target column"
+        raise located(table.path, table.header_line or 1, cause)
+    for stray in (name for name in table.names if name not in titles):
         if difflib.get_close_matches(stray.lower(), titles):
-            raise located(grid.path, 1, f"column {stray!r} looks like a misspelt input or output")
-        logging.getLogger("metaopt").warning(f"{grid.path}: column {stray!r} is left out.")
-    places, kinds = places_of(grid, titles), []
-    for place in places:
-        declared = (((head := heads[place]) and head[3]) or "").lower()
-        if declared and declared not in TYPES:
-            raise located(grid.path, 1, f"column {place + 1}: {unknown('type', declared, TYPES)}")
-        kinds.append(declared or _inferred_type(grid, place))
-    return [_cases(grid, titles, kinds, inputs).instance()]
+            cause = f"column {stray!r} looks like a misspelt input or output"
+            raise located(table.path, table.header_line, cause)
+        mention(table.path, f"column {stray!r} is left out")
+    kinds = [
+        found.declared.get(title)
+        or inferred_type(table, table.place_of(title), is_output=at >= inputs)
+        for at, title in enumerate(titles)
+    ]
+    return [_cases(found, titles, kinds, inputs).instance()]
 
 
-def _cases(grid: Grid, titles: list[str], kinds: list[str], inputs: int) -> Cases:
+def _cases(found: CaseTable, titles: list[str], kinds: list[str], inputs: int) -> Cases:
+    rows, sources = found.rows(list(map(Source, titles)), kinds)
     return Cases(
         tuple(Column(f"in{at + 1}", kind) for at, kind in enumerate(kinds[:inputs])),
         tuple(Column(f"out{at + 1}", kind) for at, kind in enumerate(kinds[inputs:])),
-        typed_rows(grid, places_of(grid, titles), kinds),
-        titles=tuple(titles),
-        path=grid.path,
+        rows,
+        sources=sources,
     )
 
 
 def read_regression(document: Document) -> list[Instance]:
     """Without `--target`, the last column is predicted."""
-    grid = read_grid(document.path)
-    titles = titles_of(grid)
-    titles.append(titles.pop(places_of(grid, [document.target])[0] if document.target else -1))
-    if len(titles) < 2:
-        raise located(grid.path, 1, "regression needs a column besides the target")
-    cases = replace(
-        _cases(grid, titles, ["float"] * len(titles), len(titles) - 1),
-        instructions=("float_add", "float_sub", "float_mult", "float_div"),
-        squared=True,
-    )
+    table = document.table
+    last = target_place(table, document.target)
+    titles = [_title(table.names[at]) for at in (*predictor_places(table, last), last)]
+    found = CaseTable(replace(table, names=list(map(_title, table.names))), {}, document.text)
+    cases = _cases(found, titles, ["float"] * len(titles), len(titles) - 1)
     largest = max(abs(row[-1]) for row in cases.rows)
-    constants = (("float", (0.1, 0.5, 1.0, 2.0, 3.0, 10.0)),)
-    return [replace(cases, penalty=100 * max(largest, 100), constants=constants).instance()]
+    if 0 < largest < _SMALLEST_TARGET:
+        cause = f"Push cannot compute numbers as small as those of {titles[-1]!r}"
+        raise located(table.path, None, f"{cause}; give them in a smaller unit")
+    return [
+        replace(
+            cases,
+            instructions=("float_add", "float_sub", "float_mult", "float_div"),
+            constants=(("float", _USUAL_CONSTANTS), *_units_of(largest)),
+            penalty=100 * max(largest, 100),
+            squared=True,
+        ).instance()
+    ]
 
 
-def with_test(training: Instance, test: Instance) -> Instance:
-    """The test file is read again, with the training file's types."""
+def _units_of(largest: float) -> list[tuple[str, tuple[float, ...]]]:
+    """Constants of a small target's size, which the usual ones would take many steps to reach."""
+    power = math.floor(math.log10(largest or 1))
+    return [("float", tuple(float(f"1e{power - at}") for at in range(4)))] if power < -2 else []
+
+
+def with_test(training: Instance, test: Document) -> Instance:
+    """The test file is read as the training file was."""
     cases: Cases = training.problem
-    grid = (read_grid if cases.squared else read_case_grid)(test.problem.path)
-    kinds = [column.type for column in cases.inputs + cases.outputs]
-    rows = typed_rows(grid, places_of(grid, cases.titles), kinds)
+    found = case_table(test, [source.title for source in cases.sources])
+    rows, _ = found.rows(cases.sources, [column.type for column in cases.inputs + cases.outputs])
     return replace(cases, rows=[*cases.rows, *rows], held_out=len(rows)).instance()
-
-
-def family_of_table(path: Path, target: str | None, solver: str | None) -> str | None:
-    """`cases`, `regression` or `table`; None unless the options or a header say it is a table."""
-    if solver == "ga" or not (
-        target or solver == "push" or path.suffix.lower() in (".csv", ".tsv")
-    ):
-        return None
-    try:
-        grid = read_case_grid(path)
-    except InputError:
-        if solver == "push" or target:
-            raise
-        return None
-    if not target and any(_TITLE.fullmatch(title) for title in grid.header or ()):
-        return "table" if solver == "moses" else "cases"
-    if not target:
-        if solver == "push":
-            return "cases" if grid.header else "regression"
-        return "table" if solver == "moses" and grid.header else None
-    titles = [title.casefold() for title in titles_of(grid)]
-    if solver == "moses" or target.casefold() not in titles:
-        return "table"
-    cells = {row[titles.index(target.casefold())].strip() for _, row in grid.rows} - {""}
-    numbers = [grid.number(cell) for cell in cells]
-    is_continuous = sum(each is not None for each in numbers) > _MOST_CLASSES
-    return "regression" if is_continuous else "table"

@@ -11,13 +11,15 @@ import numpy as np
 
 from metaopt import catalogue
 from metaopt.catalogue import SOLVERS
-from metaopt.errors import InputError, located, unknown
-from metaopt.files import line_of_key, parse_toml, read_text
+from metaopt.errors import InputError, located, mention, unknown
+from metaopt.files import line_of_key, parse_toml, printable, read_text
 from metaopt.parameters import Parameter, Space, Values, belonging, checked, defaults
-from metaopt.problems.case_files import family_of_table
+from metaopt.problems import optima as known_optima
+from metaopt.problems.documents import Document
 from metaopt.problems.family import Family, Instance, all_families
-from metaopt.problems.folders import RUN_FILE, first_file, read_instances
+from metaopt.problems.folders import RUN_FILE, Found, Opener, read_instances, survey
 from metaopt.problems.user_class import UserClass, as_user_class, family_of, import_user_class
+from metaopt.tables import settings as table_settings
 
 SOLVER = Parameter("solver", SOLVERS[0], choices=SOLVERS)
 BUDGET = Parameter("budget", 1, limits=(1, 10**15))
@@ -39,6 +41,9 @@ class ProblemClass:
     # operator, and `published` holds a table like this one for `--preset published`.
     settings: Mapping[str, Values] = field(default_factory=dict)
     path: Path | None = None  # of its TOML file
+    read_settings: Space = ()  # that had a say in how its files were read
+    code: Mapping[str, int | None] | None = None  # digests of a user's class, by its parts
+    fingerprint_format: int = 2
 
     @property
     def option_space(self) -> Space:
@@ -49,7 +54,12 @@ class ProblemClass:
 
     def generate(self, rng: np.random.Generator) -> Iterator[Instance]:
         assert self.family.generate
-        return self.family.generate(rng, **defaults(self.family.options) | dict(self.options))
+        drawn = self.family.generate(rng, **defaults(self.family.options) | dict(self.options))
+        return drawn if self.fingerprint_format > 1 else (each.as_in_format_1() for each in drawn)
+
+    def as_in_format_1(self) -> "ProblemClass":
+        instances = [each.as_in_format_1() for each in self.instances]
+        return replace(self, instances=instances, fingerprint_format=1)
 
     def examples(self) -> Sequence[Instance]:
         """Instances that show the class's size and direction."""
@@ -63,13 +73,14 @@ def family_named(name: str) -> Family:
     return families[name.lower()]
 
 
-class _Reading(NamedTuple):
-    """What the user said about their files."""
+class _Files(NamedTuple):
+    """What the user said about their files, by options or in a class file."""
 
     family: Family | None
-    optima: Path | None
-    target: str | None
-    solver: str | None
+    instances: Sequence[Path] = ()
+    test: Sequence[Path] = ()
+    optima: Path | None = None
+    target: str | None = None
 
 
 def load_class(
@@ -79,24 +90,102 @@ def load_class(
     optima: Paths | None = None,
     target: str | None = None,
     solver: str | None = None,
+    settings: Values | None = None,
+    *,
+    solving: bool = False,
 ) -> ProblemClass:
-    table = _paths(optima)[0] if optima else None
-    reading = _Reading(family_named(problem) if problem else None, table, target, solver)
-    found = _load(given, reading)
-    if problem and found.family.name != family_named(problem).name:
-        raise InputError(f"{found.name} is a class of {found.family.name} problems, not {problem}")
-    if test:
-        found = replace(found, test=read_instances(_paths(test), found.family, table, target)[1])
-    return found
+    """When `solving`, a test file holds the test cases of the one instance."""
+    asked = family_named(problem) if problem else None
+    found, files = _load(given, asked)
+    if asked and files.family and files.family.name != asked.name:
+        raise InputError(
+            f"{found['name']} is a class of {files.family.name} problems, not {problem}"
+        )
+    if "" in (problem, test, optima, target):
+        raise InputError("--problem, --test, --optima and --target cannot be empty")
+    if optima and len(_paths(optima)) > 1:
+        raise InputError("--optima takes one table")
+    files = _Files(
+        asked or files.family,
+        files.instances,
+        _paths(test) if test else files.test,
+        _paths(optima)[0] if optima else files.optima,
+        target or files.target,
+    )
+    decisions = belonging(table_settings.PARAMETERS, settings or {})
+    read = _read(files, solver or found.get("solver"), decisions, solving)
+    problems = ProblemClass(**found | read)
+    if test and solving and not problems.family.with_test:
+        cause = "solve takes --test only for a file of cases or a table"
+        raise InputError(f"{cause}; to test an operator on instances, use validate")
+    return problems
 
 
 def _paths(given: Paths) -> list[Path]:
     return [Path(given)] if isinstance(given, str | os.PathLike) else list(map(Path, given))
 
 
-def _load(given: Any, reading: _Reading) -> ProblemClass:
+def _read(files: _Files, solver: str | None, settings: Values, solving: bool) -> dict[str, Any]:
+    """The fields of a class that come from its files."""
+
+    def opened(path: Path) -> Document:
+        return Document(path, files.target, settings)
+
+    family, sides = files.family, dict[str, Found]()
+    if files.instances:
+        sides["instances"] = read_instances(files.instances, opened, family, solver)
+        family = sides["instances"].family
+    assert family
+    if files.target and not family.takes_target:
+        raise InputError(f"--target names a table's column, and {family.name} problems have none")
+    if files.test and not solving:
+        sides["test"] = read_instances(files.test, opened, family)
+    fields: dict[str, Any] = {side: found.instances for side, found in sides.items()}
+    if files.test and solving and family.with_test:
+        fields["instances"] = [_tested(family, fields.get("instances", ()), files.test, opened)]
+    table = opened(files.optima) if files.optima else None
+    has_optima = _apply_optima(family, list(sides.values()), table)
+    decided = family.read_settings or (table_settings.DECIMAL,) * has_optima
+    return fields | {"family": family, "read_settings": decided}
+
+
+def _tested(
+    family: Family, instances: Sequence[Instance], test: Sequence[Path], opened: Opener
+) -> Instance:
+    assert family.with_test
+    documents, _ = survey(test, opened)
+    for document in documents:  # its header is found by its names, on whichever line
+        document.settings = {
+            key: one for key, one in document.settings.items() if key != "header" or one == "none"
+        }
+    if len(instances) != 1 or len(documents) != 1:
+        raise InputError("solve takes one file of test cases, for one file of training cases")
+    return replace(family.with_test(instances[0], documents[0]), name=instances[0].name)
+
+
+def _apply_optima(family: Family, sides: Sequence[Found], given: Document | None) -> bool:
+    """Whether there was a table of them."""
+    files = {path: instances for found in sides for path, instances in found.files.items()}
+    if given and not (files and family.kernels):
+        raise InputError(f"{given.path}: optima are for instance files of bit-string problems")
+    known_optima.apply_siblings(files)
+    total = sum(map(len, files.values()))
+    beside = {table.path: table for found in sides for table in found.optima_tables}
+    for table in [given] if given else beside.values():
+        if not (named := known_optima.apply_table(table, files)):
+            cause = f"no row names any of the instances, such as {sides[0].instances[0].name}"
+            if given:
+                raise located(table.path, None, cause)
+            mention(table.path, cause)
+        elif given and named < total:
+            mention(table.path, f"its rows name only {named:,} of the {total:,} instances")
+    return bool(given or beside)
+
+
+def _load(given: Any, asked: Family | None) -> tuple[dict[str, Any], _Files]:
+    """The fields of a class that need no instance files, and which files it has."""
     if isinstance(given, ProblemClass):
-        return given
+        return {**vars(given)}, _Files(given.family)
     if not isinstance(given, str | os.PathLike | Sequence):
         return _from_user(as_user_class(given, getattr(given, "__name__", "problem")))
     if script := re.fullmatch(r"(.+\.py)(?::(\w+))?", str(given)):
@@ -106,8 +195,8 @@ def _load(given: Any, reading: _Reading) -> ProblemClass:
         raise InputError("the list of instance files is empty")
     if isinstance(given, str) and given in known:
         is_path = paths[0].exists() and not (paths[0] / RUN_FILE).exists()
-        if reading.family and is_path:  # --problem says that the user means files
-            return _from_files(paths, reading)
+        if asked and is_path:  # --problem says that the user means files
+            return _from_files(paths)
         if is_path:
             cause = f"{given!r} is both a catalogue class and a path here; write ./{given} for "
             raise InputError(f"{cause}the path, or catalogue:{given} for the class")
@@ -118,25 +207,20 @@ def _load(given: Any, reading: _Reading) -> ProblemClass:
         return _from_toml(paths[0])
     if not paths[0].exists() and not paths[0].suffix and len(paths[0].parts) == 1:
         raise InputError(unknown("class", str(paths[0]), known) + "; no such file or folder either")
-    return _from_files(paths, reading)
+    return _from_files(paths)
 
 
-def _from_user(user: UserClass) -> ProblemClass:
-    family, instances = family_of(user)
-    return ProblemClass(user.name, family, instances=instances)
+def _from_user(user: UserClass) -> tuple[dict[str, Any], _Files]:
+    family, instances, code = family_of(user)
+    return {"name": user.name, "instances": instances, "code": code}, _Files(family)
 
 
-def _from_files(paths: list[Path], reading: _Reading) -> ProblemClass:
-    family = reading.family
-    if not family and (first := first_file(paths)):
-        name = family_of_table(first, reading.target, reading.solver)
-        family = family_named(name) if name else None
-    family, instances = read_instances(paths, family, reading.optima, reading.target)
+def _from_files(paths: list[Path]) -> tuple[dict[str, Any], _Files]:
     common = Path(os.path.commonpath([path.resolve() for path in paths])).name
-    return ProblemClass(common or family.name, family, instances=instances)
+    return {"name": printable(common) or "instances"}, _Files(None, paths)
 
 
-def _from_toml(path: Path) -> ProblemClass:
+def _from_toml(path: Path) -> tuple[dict[str, Any], _Files]:
     text = read_text(path)
     table = parse_toml(text, path)
 
@@ -169,34 +253,28 @@ def _from_toml(path: Path) -> ProblemClass:
         if key not in keys:
             raise located(path, line_of_key(text, key), unknown("setting", key, keys))
     family = setting("problem", lambda name: family_named(str(name)))
-    optima = (setting("optima", files) or [None])[0]
-    target = setting("target", str)
-    options, instances, test = table.get("generator", {}), list[Instance](), list[Instance]()
+    optima, options = (setting("optima", files) or [None])[0], table.get("generator", {})
     if not isinstance(options, dict) or (options and "instances" in table):
         cause = "[generator] is a table of options, for a class without `instances`"
         raise located(path, line_of_key(text, "generator"), cause)
-    if "instances" in table:
-        family, instances = read_instances(setting("instances", files), family, optima, target)
-    elif family is None:
+    if family is None and "instances" not in table:
         raise located(path, 1, 'a class needs a `problem`, such as problem = "knapsack"')
-    if "test" in table:
-        test = read_instances(setting("test", files), family, optima, target)[1]
+    if family and not family.generate and "instances" not in table:
+        raise located(path, 1, f"a class of {family.name} problems needs `instances`")
     for key in options:
         setting(key, lambda value, key=key: checked(family.options, {key: value}), options)  # type: ignore[misc]
-    options = checked(family.options, options)
     for name in SOLVERS:
         own = table.get(name, {})
         if not isinstance(own, dict) or not isinstance(own.get("published", {}), dict):
             cause = f"[{name}] and [{name}.published] are tables of settings"
             raise located(path, line_of_key(text, name), cause)
-    return ProblemClass(
-        path.stem,
-        family,
-        options,
-        instances,
-        test,
-        setting("budget", BUDGET.check),
-        setting("solver", SOLVER.check),
-        {name: table[name] for name in SOLVERS if name in table},
-        path,
-    )
+    fields = {
+        "name": printable(path.stem),
+        "options": checked(family.options, options) if options else {},
+        "budget": setting("budget", BUDGET.check),
+        "solver": setting("solver", SOLVER.check),
+        "settings": {name: table[name] for name in SOLVERS if name in table},
+        "path": path,
+    }
+    instances, test = (setting(side, files) or () for side in ("instances", "test"))
+    return fields, _Files(family, instances, test, optima, setting("target", str))

@@ -9,7 +9,7 @@ from metaopt.native.intrinsics import choose
 from metaopt.native.jit import inlined
 from metaopt.native.random import below
 from metaopt.problems.arrays import grouped, ranks, squashed
-from metaopt.problems.family import Instance, by_role, make_instance
+from metaopt.problems.family import Instance, by_role, fingerprint, make_instance
 from metaopt.search.state import NO_FALLBACK, Member, Problem, Search
 
 _FULL_BYTE = 127
@@ -69,7 +69,7 @@ class Clauses:
         true = bits[self.variable] == self.codes & 1
         return np.bincount(self.clause_of[true], minlength=self.clause_count)
 
-    def _members(self, clause: int) -> Any:
+    def _members(self, clause: Any) -> Any:
         return self.variable[self.clause_starts[clause] : self.clause_starts[clause + 1]]
 
     def _satisfied_by(self, position: int, bit: int) -> Any:
@@ -295,7 +295,7 @@ def build(model: Clauses, divisor: int = 1, fallback: int = NO_FALLBACK) -> Inst
     return make_instance(
         Formula,
         model,
-        (model.size, np.sort(sums ^ model.weight.astype(np.int64))),
+        fingerprint(model.size, np.sort(sums ^ model.weight.astype(np.int64))),
         maximise=False,
         divisor=divisor,
         state_size=3 * model.clause_count + 2,

@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from metaopt.native.blocks import Float64s
-from metaopt.problems.datasets import Column, category_key, number_text
+from metaopt.problems.columns import Column, Scale
 from metaopt.problems.truth_table import Booleans
 
 USUAL_CONDITIONS = 32
@@ -39,21 +39,12 @@ class Condition:
     value: float | str = ""
     other: float | str | None = None  # the only other value that the column has, if so
     has_gaps: bool = False  # the column has missing cells
+    scale: Scale = Scale()  # noqa: RUF009
 
     def __call__(self, column: Column) -> Booleans:
-        holds: Any
         if self.test == "missing":
-            holds = column.missing
-        elif not isinstance(self.value, str):
-            holds = (
-                column.numbers > self.value if self.test == ">" else column.numbers == self.value
-            )
-        elif column.is_numeric:
-            holds = [number_text(number) == self.value for number in column.numbers]
-        else:
-            key = category_key(self.value)
-            alike = {text for text in set(column.texts) if category_key(text) == key}
-            holds = [text in alike for text in column.texts]
+            return column.missing
+        holds = column.values > self.value if self.test == ">" else column.values == self.value
         return np.asarray(holds, bool)
 
     def text(self, *, negated: bool = False) -> str:
@@ -66,7 +57,10 @@ class Condition:
             value = self.other
         elif negated:
             test = "<=" if test == ">" else "!="
-        return f"{name} {test} {quoted(value) if isinstance(value, str) else number_text(value)}"
+        if isinstance(value, str):
+            return f"{name} {test} {quoted(value)}"
+        spelt = self.scale.spell(value)
+        return f"{name} {test} {quoted(spelt) if self.scale.levels else spelt}"
 
 
 def _explained(positives: Any, rows: Any, base: float) -> Any:
@@ -110,9 +104,9 @@ def _thresholds(numbers: Float64s, target: Booleans) -> list[float]:
 def _candidates(column: Column, target: Booleans) -> Iterator[tuple[Condition, float]]:
     """With the weight that each is given."""
     known = ~column.missing
-    cells = (column.numbers if column.is_numeric else column.texts)[known]
+    cells = column.values[known]
     counts, has_gaps = Counter(cells.tolist()), not known.all()
-    equals = Condition(column.name, "=", has_gaps=has_gaps)
+    equals = Condition(column.name, "=", has_gaps=has_gaps, scale=column.reading.scale)
     if has_gaps:
         yield Condition(column.name, "missing"), _SECOND_CHOICE
     if len(counts) == 2 and not has_gaps:

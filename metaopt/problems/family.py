@@ -1,13 +1,13 @@
 """What a problem family provides, and what its instances are."""
 
 import hashlib
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from pkgutil import iter_modules
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,7 +16,8 @@ from metaopt.errors import InputError
 from metaopt.native.blocks import Int64s
 from metaopt.parameters import Parameter, Space
 from metaopt.problems import families
-from metaopt.problems.tokens import MAX_ENTRIES, MAX_SIZE, Document
+from metaopt.problems.documents import Document
+from metaopt.problems.tokens import MAX_ENTRIES, MAX_SIZE
 from metaopt.search.state import Problem
 
 
@@ -32,6 +33,31 @@ class Instance:
     divisor: int = 1  # a total is this many times the objective
     optimum: float | None = None
     model: Any = None  # the family's NumPy description of it, if it has one
+
+    @property
+    def fingerprints(self) -> set[int]:
+        """All by which it can be known again."""
+        return {self.fingerprint}
+
+    def is_among(self, fingerprints: Collection[int]) -> bool:
+        return self.fingerprint in fingerprints
+
+    def as_in_format_1(self) -> "Instance":
+        """With the fingerprint that folders and operators of format 1 hold for it."""
+        return self
+
+    def check_unchanged(self) -> None:
+        """Raise InputError if runs have changed it."""
+
+
+class SuiteEntry(NamedTuple):
+    """How a benchmark suite knows an instance, and its own value for a solution."""
+
+    suite: str
+    function: int
+    name: str
+    instance: int
+    value: float
 
 
 Reader = Callable[[Document], Sequence[Instance]]
@@ -64,8 +90,15 @@ class Family:
     read: Reader | None = None
     readings: Mapping[str, Reader] = field(default_factory=dict)  # more names for `--problem`
     suffixes: tuple[str, ...] = ()  # of files that can be nothing else
+    # Whether `read` is worth trying on a file. None if contents alone cannot identify this family.
+    resembles: Callable[[Document], bool] | None = Document.has_numbers
+    read_settings: Space = ()  # those of `tables.settings` that its reader obeys
+    takes_target: bool = False  # its files are tables with one column to predict
+    describe: Callable[[Instance], str] | None = None  # what was made of a file
+    measure: str = "objective"  # what a bit string's value is called
     features: tuple[str, ...] = ()
     model: type | None = None
+    model_constructor: str = ""  # the class method that builds it, if calling the class does not
     partitioning: tuple[str, ...] = ()  # the kernels that use `Member.order`
     budget_per_bit: int = 100
     real: bool = False
@@ -75,9 +108,9 @@ class Family:
     solvers: tuple[str, ...] = ("ga", "moses")  # that can run on it; the first is the default
     budget: int = 0  # the default in evaluations, for a family of tasks; 0 for bit strings
     brief_budget: int = 0  # in its place, if set, where thousands of runs are to be compared
-    recognisable: bool = True  # its files can be told from other families' by their contents
-    # For `solve --test`: the first instance, with the second's cases as its test cases.
-    with_test: Callable[[Instance, Instance], Instance] | None = None
+    suite_entry: Callable[[str, str], SuiteEntry] | None = None  # (instance's name, solution)
+    # For `solve --test`: the instance, with that file's cases as its test cases.
+    with_test: Callable[[Instance, Document], Instance] | None = None
 
 
 @cache
@@ -110,7 +143,8 @@ def endless(draw: Callable[..., Instance]) -> Callable[..., Iterator[Instance]]:
 def fingerprint(*contents: ArrayLike) -> int:
     digest = hashlib.blake2b(digest_size=8)
     for part in contents:
-        digest.update(repr(np.shape(part)).encode() + np.ascontiguousarray(part).tobytes())
+        digest.update(repr(np.shape(part)).encode())
+        digest.update(np.ascontiguousarray(part).ravel().view(np.uint8).data)
     return int.from_bytes(digest.digest(), signed=True)
 
 
@@ -135,30 +169,44 @@ def distinct_draws(rng: np.random.Generator, rows: int, width: int, bound: int) 
     return table
 
 
-def feature_fields(rows: ArrayLike) -> dict[str, Any]:
-    features = np.asarray(rows, np.float32)
-    ranked = np.argsort(-features, axis=1, kind="stable")
-    return {"features": features, "ranked": ranked, "rank_of": np.argsort(ranked, axis=1)}
+def with_features(
+    block_class: type[Problem], rows: Collection[ArrayLike], size: int, /, **fields: Any
+) -> Any:
+    """A problem's block. It is filled row by row, since a large instance's features are large."""
+    cells = len(rows) * size
+    problem = block_class(size=size, features=cells, ranked=cells, rank_of=cells, **fields)
+    tables = (
+        each.reshape(-1, size) for each in (problem.features, problem.ranked, problem.rank_of)
+    )
+    for row, feature, ranked, rank_of in zip(rows, *tables, strict=True):
+        feature[:] = row
+        ranked[:] = np.argsort(-feature, kind="stable")
+        rank_of[ranked] = np.arange(size, dtype=np.int32)
+    return problem
 
 
 def make_instance(
     block_class: type[Problem],
     model: Any,
-    contents: Sequence[ArrayLike],
+    key: int,
     *,
     maximise: bool = True,
     divisor: int = 1,
     **fields: Any,
 ) -> Instance:
-    """An instance whose size, scale and features are its model's."""
-    features = feature_fields(np.reshape(list(model.features.values()), (-1, model.size)))
-    problem = block_class(size=model.size, scale=model.scale, **features, **fields)
+    """An instance whose size, scale and features are its model's. `key` is its fingerprint."""
+    rows = model.features.values()
+    problem = with_features(block_class, rows, model.size, scale=model.scale, **fields)
+    # One copy serves both.
+    model.features = dict(
+        zip(model.features, problem.features.reshape(-1, model.size), strict=True)
+    )
     return Instance(
         name="",
         problem=problem,
         size=model.size,
         state_size=problem.state_size,
-        fingerprint=fingerprint(*contents),
+        fingerprint=key,
         magnitude=model.scale * model.size / divisor,
         maximise=maximise,
         divisor=divisor,

@@ -3,82 +3,113 @@
 import logging
 import os
 import re
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from metaopt.errors import InputError, located
-from metaopt.files import read_text
+from metaopt.files import printable
+from metaopt.native.memory import release_freed_memory
 from metaopt.problems import optima
-from metaopt.problems.family import Family, Instance, all_families
-from metaopt.problems.tokens import Document
+from metaopt.problems.case_files import holds_cases
+from metaopt.problems.documents import Document
+from metaopt.problems.family import Family, Instance
+from metaopt.problems.recognition import Recognition, recognise
 
 RUN_FILE = "run.json"  # marks a training folder, which holds no instances
 _NOT_INSTANCES = re.compile(
     r"^\.|^__|^(readme|licen[cs]e|copying|notes?|sources|changelog|citation|mkcbres)\b"
     r"|licen[cs]e\.txt$|~$"
-    r"|\.(md|rst|pdf|html?|docx?|xlsx?|png|jpe?g|py|ipynb|sh|rm|toml|json|ya?ml|db|ini|log)$",
+    r"|\.(md|rst|pdf|html?|docx?|xlsx?|png|jpe?g|py|ipynb|sh|rm|toml|ya?ml|db|ini|log)$",
     re.IGNORECASE,
 )
-_FILES_TO_SNIFF = 5
 _log = logging.getLogger("metaopt")
+
+Opener = Callable[[Path], Document]
+
+
+class Found(NamedTuple):
+    family: Family
+    files: dict[Path, list[Instance]]
+    optima_tables: list[Document]  # among the files, or above them
+
+    @property
+    def instances(self) -> list[Instance]:
+        return [instance for instances in self.files.values() for instance in instances]
 
 
 def read_instances(
-    paths: Sequence[Path],
-    family: Family | None,
-    optima_table: Path | None = None,
-    target: str | None = None,
-) -> tuple[Family, list[Instance]]:
-    files, tables, skipped = _survey(paths)
-    if skipped:
-        _log.warning("Skipped, as not instances: %s", ", ".join(map(str, skipped)))
-    if not files:
-        raise located(", ".join(map(str, paths)), None, "no instance files here")
-    family = family or _recognise(files)
+    paths: Sequence[Path], opened: Opener, family: Family | None, solver: str | None = None
+) -> Found:
+    documents, tables = survey(paths, opened)
+    family, known = Recognition(family, {}) if family else recognise(documents, solver)
     if family.read is None:
         raise InputError(f"{family.name} problems have no file format")
-    read = {file: list(family.read(Document(file, read_text(file), target))) for file in files}
-    _with_test_files(family, read)
+    tests = _test_files(documents) if family.with_test else {}
+    waiting = deque(each for each in documents if each not in tests.values())
+    documents.clear()  # so that each text is freed once it has been read
     root = os.path.commonpath(
         [(each if each.is_dir() else each.parent).absolute() for each in paths]
     )
-    for file, instances in read.items():
-        name = Path(os.path.relpath(file, root)).as_posix()
+    files = {}
+    while waiting:
+        document = waiting.popleft()
+        instances = list(known.pop(document, ()) or family.read(document))
+        if family.with_test and document.path in tests:
+            instances = [family.with_test(instances[0], tests.pop(document.path))]
+        name = printable(Path(os.path.relpath(document.path, root)).as_posix())
         for index, instance in enumerate(instances):
             instance.name = f"{name}#{index}" if len(instances) > 1 else name
-    optima.apply_siblings(read)
-    for table in [optima_table] if optima_table else tables:
-        optima.apply_table(table, read)
-    return family, [instance for instances in read.values() for instance in instances]
+        files[document.path] = instances
+    release_freed_memory()
+    found = Found(family, files, tables)
+    _log.info(_account(found))
+    return found
 
 
-def first_file(paths: Sequence[Path]) -> Path | None:
-    return next(iter(_survey(paths)[0]), None)
+def _account(found: Found) -> str:
+    family, files, first = found.family, found.files, found.instances[0]
+    subject = str(next(iter(files))) if len(files) == 1 else f"{len(files):,} files"
+    details = f": {family.describe(first)}" if family.describe and len(files) == 1 else ""
+    if family.kernels:
+        details = f" ({family.measure}, {'maximised' if first.maximise else 'minimised'})"
+    return f"Read {subject} as {family.name}{details}."
 
 
-def _with_test_files(family: Family, read: dict[Path, list[Instance]]) -> None:
+def _test_files(documents: Sequence[Document]) -> dict[Path, Document]:
     """A file x_test.csv beside x_train.csv holds its test cases, and is no instance of its own."""
-    for file in list(read):
-        test = file.with_name(re.sub(r"train(ing)?", "test", file.name))
-        if family.with_test and test != file and test in read and file in read:
-            read[file] = [family.with_test(read[file][0], read.pop(test)[0])]
+    by_path = {document.path: document for document in documents}
+    tests = {path: path.with_name(re.sub(r"train(ing)?", "test", path.name)) for path in by_path}
+    return {path: by_path[test] for path, test in tests.items() if test != path and test in by_path}
 
 
-def _survey(paths: Sequence[Path]) -> tuple[list[Path], list[Path], list[Path]]:
-    """Instance files, tables of optima, and everything that is not an instance."""
-    files, tables, skipped = [], [], list[Path]()
+def survey(paths: Sequence[Path], opened: Opener) -> tuple[list[Document], list[Document]]:
+    """Instance files and tables of optima. Whatever is not an instance is named."""
+    documents, tables, skipped = [], [], list[Path]()
     found = [file for path in paths for file in (_walk(path, skipped) if path.is_dir() else [path])]
     for file in sorted({file.resolve(): file for file in found}.values(), key=_natural_order):
         if not file.exists():
             raise located(file, None, "no such file or folder")
-        if _NOT_INSTANCES.search(file.name) and list(paths) != [file]:
+        document = opened(file)
+        if list(paths) == [file]:
+            documents.append(document)
+        elif _NOT_INSTANCES.search(file.name) or _is_other_json(document):
             skipped.append(file)
-        elif _is_optima_table(file):
-            tables.append(file)
+        elif optima.is_optima_table(document):
+            tables.append(document)
             skipped.append(file)
         else:
-            files.append(file)
-    return files, tables or _tables_above(files[:1]), skipped
+            documents.append(document)
+    if skipped:
+        _log.warning("Skipped, as not instances: %s", ", ".join(map(str, skipped)))
+    if not documents:
+        raise located(", ".join(map(str, paths)), None, "no instance files here")
+    return documents, tables or _tables_above(documents[0].path, opened)
+
+
+def _is_other_json(document: Document) -> bool:
+    return ".json" in document.suffixes and not holds_cases(document)
 
 
 def _walk(folder: Path, skipped: list[Path]) -> list[Path]:
@@ -102,46 +133,11 @@ def _natural_order(path: Path) -> list[str]:
     return [re.sub(r"\d+", lambda run: run[0].zfill(20), part) for part in path.absolute().parts]
 
 
-def _is_optima_table(file: Path) -> bool:
-    tabular = file.suffix.lower() in (".csv", ".tsv") or file.stem.lower() == "optima"
-    return tabular and optima.read_optima(file) is not None
-
-
-def _tables_above(files: list[Path]) -> list[Path]:
+def _tables_above(file: Path, opened: Opener) -> list[Document]:
     """The nearest `optima.csv`, if it names the file by its path."""
-    for file in files:
-        for folder in file.resolve().parents:
-            if os.access(table := folder / "optima.csv", os.R_OK):
-                named = file.resolve().relative_to(folder).as_posix()
-                return [table] if named in read_text(table) and _is_optima_table(table) else []
+    for folder in file.resolve().parents:
+        if os.access(path := folder / "optima.csv", os.R_OK):
+            named, table = file.resolve().relative_to(folder).as_posix(), opened(path)
+            is_named = named.casefold() in table.text.replace("\\", "/").casefold()
+            return [table] if is_named and optima.is_optima_table(table) else []
     return []
-
-
-def _recognise(files: list[Path]) -> Family:
-    """The one family that reads the first readable file."""
-    families = {
-        name: family
-        for name, family in all_families().items()
-        if family.read and family.recognisable
-    }
-    by_suffix = {
-        suffix: families[each.name] for each in families.values() for suffix in each.suffixes
-    }
-    failures = []
-    for file in files[:_FILES_TO_SNIFF]:
-        if named := [suffix for suffix in map(str.lower, file.suffixes) if suffix in by_suffix]:
-            return by_suffix[named[-1]]
-        document, fitting = Document(file, read_text(file)), []
-        for name, family in families.items():
-            try:
-                if family.read and family.read(document):
-                    fitting.append(name)
-            except InputError as error:
-                failures.append((file == files[0], error.line, name, str(error)))
-        if len(fitting) == 1:
-            return families[fitting[0]]
-        if fitting:
-            options = " or ".join(f"--problem {name}" for name in fitting)
-            raise located(file, 1, f"the contents fit several problems; say which: {options}")
-    _, _, name, message = max(failures, key=lambda failure: failure[:2])
-    raise InputError(f"{message} (read as {name}; if it is another problem, give --problem)")

@@ -2,14 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from metaopt.errors import located
-from metaopt.files import read_text
+from metaopt.problems.documents import Document
 from metaopt.problems.family import Instance
-from metaopt.problems.tokens import NUMBER, Document
-from metaopt.tables import Row, read_table
+from metaopt.tables.layout import Row, named_layout
+from metaopt.tables.numerals import is_gap, numerals
+from metaopt.tables.table import Table, read_table
 
 SIBLING_SUFFIX = "-optimum"
 _COLUMNS = {
@@ -17,62 +18,97 @@ _COLUMNS = {
     "value": ("value", "optimum", "optimal", "opt", "best known", "best", "bks"),
     "meaning": ("meaning",),
 }
-_UNKNOWN = ("", "?", "-", "na", "n/a", "nan", "null", "none", "unknown")
+_UNKNOWN = ("none", "unknown")
 Files = Mapping[Path, list[Instance]]
 
 
-def read_optima(path: Path) -> list[Row] | None:
-    """None if the file is not a table of optima."""
-    return read_table(path, _COLUMNS, optional=["meaning"])
+def _places(names: list[str]) -> dict[str, int]:
+    titles = [re.sub(r"[\W_]+", " ", name).strip().lower() for name in names]
+    return {
+        column: titles.index(found)
+        for column, accepted in _COLUMNS.items()
+        if (found := next((name for name in accepted if name in titles), None))
+    }
 
 
-def apply_table(path: Path, files: Files) -> None:
-    rows = read_optima(path)
-    if rows is None:
+def _heads_optima(names: list[str]) -> bool:
+    return _places(names).keys() >= {"file", "value"}
+
+
+def is_optima_table(document: Document) -> bool:
+    is_named = document.path.name.lower().startswith("optima")
+    if not is_named and (document.target or not document.is_spreadsheet):
+        return False
+    return named_layout(document.path, document.text, _heads_optima) is not None
+
+
+def apply_table(document: Document, files: Files) -> int:
+    """Gives the number of instances that the table names."""
+    path = document.path
+    if not named_layout(path, document.text, _heads_optima):
         raise located(path, 1, "a table of optima needs a header with `file` and `value` columns")
+    table = read_table(path, document.text, document.settings, _heads_optima, ragged=True)
+    places, stated = _places(table.names), dict[Instance, float | None]()
+    named = list(_named_instances(table, places["file"], files))
+    is_whole = all(instance.divisor == 1 for instance, _ in named)
+    numbers = table.numbers(places["value"], whole=is_whole).plain if named else {}
+    for instance, (line, cells) in named:
+        text = cells[places["value"]]
+        meaning = cells[places["meaning"]].lower() if "meaning" in places else ""
+        value = None
+        if not (is_gap(text) or text.lower() in _UNKNOWN or "at most" in meaning):
+            value = _optimum(
+                instance, _number(text, numbers, instance, path, line), meaning, path, line
+            )
+        if stated.setdefault(instance, value) != value:
+            raise located(path, line, f"an earlier row gives {instance.name} another optimum")
+        instance.optimum = instance.optimum if value is None else value
+    return len(stated)
+
+
+def _named_instances(table: Table, place: int, files: Files) -> Iterator[tuple[Instance, Row]]:
     by_path = {file.resolve(): instances for file, instances in files.items()}
     by_name = defaultdict(list)
     for file, instances in files.items():
-        for name in {file.name, file.stem, file.parent.name}:
+        for name in {file.name, file.stem, Path(file.stem).stem, file.parent.name}:
             by_name[name.lower()].append(instances)
-    for line, row in rows:
-        name, index = row["file"].replace("\\", "/"), "0"
+    for row in table.rows:
+        name, index = row.cells[place].replace("\\", "/"), "0"
         if numbered := re.fullmatch(r"(.*)#(\d+)", name):
             name, index = numbered.groups()
-        matches = by_name[name.lower()]
-        if (named := path.parent / name).is_file():
+        matches = by_name[name.lower()] if name else []
+        if (named := table.path.parent / name).is_file():
             matches = [by_path.get(named.resolve(), [])]
         elif len(matches) > 1:
-            raise located(path, line, f"{name!r} fits {len(matches)} files; give its path")
+            cause = f"{name!r} fits {len(matches)} files; give its path"
+            raise located(table.path, row.line, cause)
         if matches and int(index) < len(matches[0]):
-            _set_optimum(matches[0][int(index)], path, line, row)
+            yield matches[0][int(index)], row
 
 
-def _set_optimum(instance: Instance, path: Path, line: int, row: dict[str, str]) -> None:
-    text, meaning = row["value"], row.get("meaning", "").lower()
-    if text.lower() in _UNKNOWN or "at most" in meaning:
-        return
-    value = _number(text, path, line)
-    if instance.divisor == 1 and re.fullmatch(r"[-+]?[1-9]\d{0,2}\.(?!000)\d{3}", text):
-        cause = f"the point in {text!r} could mark thousands; this instance has whole values"
-        raise located(path, line, cause)
+def _number(
+    text: str, numbers: Mapping[str, str], instance: Instance, path: Path, line: int
+) -> float:
+    if (plain := numbers.get(text)) is None:
+        raise located(path, line, f"an optimum must be a number or empty, not {text[:40]!r}")
+    value = int(plain) if re.fullmatch(r"[-+]?\d{1,30}", plain) else float(plain)
+    if instance.divisor == 1 and value % 1 and numerals([text]).doubtful:
+        cause = f"{instance.name} has whole values, so the mark in {text!r} may be for thousands"
+        raise located(path, line, f"{cause}; remove it, or give the other --set decimal")
+    return value
+
+
+def _optimum(instance: Instance, value: float, meaning: str, path: Path, line: int) -> float | None:
     if value == -1 and instance.maximise:  # how Jooken's tables say unsolved
-        return
+        return None
     if re.search(r"\bsatisf", meaning) and hasattr(instance.model, "soft_weight"):
-        value = instance.model.soft_weight // instance.divisor - value
-    elif re.search(r"\bmin" if instance.maximise else r"\bmax", meaning):
+        total, divisor = int(instance.model.soft_weight), instance.divisor
+        return total - value if divisor == 1 else (total - round(value * divisor)) / divisor
+    if re.search(r"\bmin" if instance.maximise else r"\bmax", meaning):
         direction = "maximised" if instance.maximise else "minimised"
-        cause = f"{row['file']} is read as {direction}, but its optimum is {row['meaning']!r}"
+        cause = f"{instance.name} is read as {direction}, but its optimum is {meaning!r}"
         raise located(path, line, f"{cause}; check --problem")
-    instance.optimum = value
-
-
-def _number(text: str, path: Path, line: int) -> float:
-    if re.fullmatch(r"[-+]?\d{1,3}(,\d{3})+", text):
-        raise located(path, line, f"the comma in {text!r} could mark thousands or decimals")
-    if not NUMBER.fullmatch(plain := text.replace(",", ".")):
-        raise located(path, line, f"an optimum must be a number, not {text[:40]!r}")
-    return int(plain) if re.fullmatch(r"[-+]?\d{1,30}", plain) else float(plain)
+    return value
 
 
 def apply_siblings(files: Files) -> None:
@@ -80,5 +116,5 @@ def apply_siblings(files: Files) -> None:
     for file, instances in files.items():
         sibling = Path(f"{file.absolute().parent}{SIBLING_SUFFIX}") / file.name
         if sibling.is_file():
-            words = Document(sibling, read_text(sibling)).tokens().words
-            instances[0].optimum = _number(words[0], sibling, 1)
+            text = next((line.words[0] for line in Document(sibling).lines()), "")
+            instances[0].optimum = _number(text, numerals([text]).plain, instances[0], sibling, 1)

@@ -69,7 +69,7 @@ def generated(
     """Fresh instances, except those whose fingerprints are in `avoid`."""
     redraws, prefix = 0, f"{problems.name}-{role}-"
     for number, instance in enumerate(problems.generate(stream(seed, role))):
-        redraws = redraws + 1 if instance.fingerprint in avoid else 0
+        redraws = redraws + 1 if instance.is_among(avoid) else 0
         if redraws > _MAX_REDRAWS:
             cause = "keeps drawing the same instances, so none can be held out"
             raise InputError(f"the generator of {problems.name} {cause}")
@@ -87,7 +87,7 @@ class Split(NamedTuple):
         """What a later test must leave out. A generator that never repeated itself needs none."""
         pools = self.training, self.validation
         drawn = [key for pool in pools for key in pool.drawn]
-        listed = [instance.fingerprint for pool in pools for instance in pool.instances]
+        listed = [key for pool in pools for each in pool.instances for key in each.fingerprints]
         return frozenset(listed + (drawn if len(set(drawn)) < len(drawn) else []))
 
 
@@ -102,7 +102,7 @@ def distinct(instances: Sequence[Instance], but: Collection[int] = ()) -> list[I
     firsts: dict[int, Instance] = {}
     for instance in instances:
         firsts.setdefault(instance.fingerprint, instance)
-    return [instance for key, instance in firsts.items() if key not in but]
+    return [instance for instance in firsts.values() if not instance.is_among(but)]
 
 
 def _generated_tests(

@@ -2,11 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from metaopt.native.blocks import Int64s
 from metaopt.problems.family import Instance, task_instance
+from metaopt.tables.numerals import Notation
 
 _SCALARS = {bool: "boolean", int: "integer", float: "float", str: "string"}
 
@@ -14,6 +14,14 @@ _SCALARS = {bool: "boolean", int: "integer", float: "float", str: "string"}
 class Column(NamedTuple):
     name: str  # of its instruction
     type: str  # a Push type
+
+
+class Source(NamedTuple):
+    """A column of a user's file, and how it was written. New files are read in the same way."""
+
+    title: str
+    notation: Notation = Notation()
+    escapes: bool | None = None  # whether \n is a line end; None if no cell showed
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +39,7 @@ class Cases:
     registers: bool = False  # instructions write the outputs; otherwise the stacks' tops are read
     preloaded: bool = False  # the inputs also start on their stacks
     squared: bool = False  # programs are ranked by their RMSE
-    titles: tuple[str, ...] = ()  # of the columns, in the file that they came from
-    path: Path | None = None
+    sources: tuple[Source, ...] = ()  # of the inputs and outputs, if they came from a file
 
     def instance(self) -> Instance:
         """Its fingerprint depends on the training cases, whatever their order."""

@@ -1,172 +1,227 @@
 """An instance file as a stream of numbers that knows which line each came from."""
 
+import math
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from decimal import Context, Decimal
 from pathlib import Path
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from metaopt.errors import InputError, located
-from metaopt.native.blocks import Int64s
+from metaopt.native.blocks import Int32s, Int64s
 
 MAX_SIZE = 5_000_000
 MAX_ENTRIES = 50_000_000
 MAX_TOTAL = 2**63 - 1
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
-_SEPARATORS = str.maketrans(',;|"', "    ")
-_COMMA_IN_NUMBER = re.compile(r"\d,(\d+)")
-_OTHER_SEPARATOR = re.compile(r'\d"?(?:[ \t;|]+|",)"?[-+]?\d')
+_WORD = re.compile(r"[^\0- ]+")
 _DOUBLE_PRECISION = Context(prec=15)
+_WIDEST = 18  # digits that always fit 63 bits
+_MOST_PLACES = 100
+_UNPARSED = -1
+_WORDS_AT_ONCE = 1 << 17
+# Rounding may move a number by this share of a small one, and a weight by this of its capacity.
+_ROUNDING, _ROUNDING_OF_CAPACITY = 1e-9, 1e-14
+
+Places = Sequence[int] | Int64s
 
 
-@dataclass(frozen=True)
-class Document:
-    path: Path
-    text: str
-    target: str | None = None  # the column to predict, in a table
+class Words:
+    """A text's words as arrays, which take a tenth of the memory of strings.
 
-    def rows(self) -> list[tuple[int, list[str]]]:
-        """The number and words of each line that has any, without `#` comments."""
-        lines = self.text.split("\n")
-        if "#" in self.text:
-            lines = [line.partition("#")[0] for line in lines]
-        if "," in self.text:
-            lines = self._with_decimal_points(lines)
-        split = (line.translate(_SEPARATORS).split() for line in lines)
-        return [(number, words) for number, words in enumerate(split, 1) if words]
+    A number is `digits` over 10 to the power of `places`. Unusual ones are left unparsed.
+    """
 
-    def _with_decimal_points(self, lines: list[str]) -> list[str]:
-        """Where something else separates the numbers, a comma inside one is a decimal mark."""
-        numeric = [line for line in lines if re.match(r'[\s"]*[-+]?\d', line)]
-        if not any(_OTHER_SEPARATOR.search(line) for line in numeric):
-            return lines
-        marked = [line for line in numeric if _COMMA_IN_NUMBER.search(line)]
-        if marked and all(
-            len(digits) == 3 for line in marked for digits in _COMMA_IN_NUMBER.findall(line)
-        ):
-            raise located(
-                self.path,
-                lines.index(marked[0]) + 1,
-                f"the comma in {marked[0].strip()[:40]!r} could mark thousands or decimals; "
-                "remove it or write a point",
-            )
-        return [_COMMA_IN_NUMBER.sub(lambda m: m[0].replace(",", "."), line) for line in lines]
+    def __init__(self, text: str, first_line: int = 1) -> None:
+        self._text, self._first_line = text, first_line
+        codes = np.frombuffer(text.encode("ascii", "replace"), np.uint8)
+        is_inside = np.pad(codes > ord(" "), 1)
+        self._starts = _where(is_inside[1:] > is_inside[:-1])
+        ends, self.count = _where(is_inside[1:] < is_inside[:-1]), len(self._starts)
+        self._lone = codes[self._starts] * (ends - self._starts == 1)
+        self.digits, self.places = np.zeros(self.count, np.int64), np.zeros(self.count, np.int16)
+        for first in range(0, self.count, _WORDS_AT_ONCE):
+            part = slice(first, first + _WORDS_AT_ONCE)
+            self._parse(codes, part, ends[part])
+        bounds = np.searchsorted(self._starts, _where(codes == ord("\n"))).astype(np.int32)
+        bounds = np.pad(bounds, 1, constant_values=(0, self.count))
+        # Of each line that has any, the first word's index; then the count.
+        self.row_starts = bounds[np.r_[True, bounds[1:] > bounds[:-1]]]
 
-    def tokens(self) -> "Tokens":
-        """Everything from the first line that starts with a number; those above are a title."""
-        rows = self.rows()
-        first = next((at for at, (_, words) in enumerate(rows) if NUMBER.fullmatch(words[0])), None)
-        if first is None:
-            raise located(self.path, rows[0][0] if rows else 1, "the file holds no numbers")
-        return Tokens(self.path, rows[first:], title_line=rows[first - 1][0] if first else None)
+    def _parse(self, text: NDArray[np.uint8], part: slice, ends: Int32s) -> None:
+        signs = text[self._starts[part]]
+        starts = self._starts[part] + np.isin(signs, (ord("-"), ord("+")))
+        lengths, digits, places = ends - starts, self.digits[part], self.places[part]
+        has_point, is_usual = np.zeros(len(starts), bool), np.ones(len(starts), bool)
+        for offset in range(min(int(lengths.max()), _WIDEST)):
+            codes, is_inside = text.take(starts + offset, mode="clip"), offset < lengths
+            is_digit = is_inside & (codes >= ord("0")) & (codes <= ord("9"))
+            is_point = is_inside & (codes == ord(".")) & ~has_point
+            digits[:] = np.where(is_digit, 10 * digits + (codes - ord("0")), digits)
+            places += is_digit & has_point
+            has_point |= is_point
+            is_usual &= is_digit | is_point | ~is_inside
+        while (padded := (places > 0) & (digits % 10 == 0)).any():
+            digits[padded] //= 10
+            places -= padded
+        digits[signs == ord("-")] *= -1
+        longest = np.where(has_point, _DOUBLE_PRECISION.prec + 1, _WIDEST)
+        places[~is_usual | (lengths <= has_point) | (lengths > longest)] = _UNPARSED
+
+    def __getitem__(self, index: int) -> str:
+        found = _WORD.match(self._text, self._starts[index])
+        return found[0] if found else ""
+
+    def are(self, characters: str) -> NDArray[np.bool_]:
+        """Which words are just one of these characters."""
+        return np.isin(self._lone, list(characters.encode()))
+
+    def line_of(self, index: int) -> int:
+        start = self._starts[min(index, self.count - 1)] if self.count else 0
+        return self._first_line + self._text.count("\n", 0, start)
+
+
+def _where(holds: NDArray[np.bool_]) -> Int32s:
+    return np.flatnonzero(holds).astype(np.int32)
+
+
+def _indices(at: Places) -> Int64s:
+    return np.arange(at.start, at.stop, at.step) if isinstance(at, range) else np.asarray(at, int)
 
 
 class Tokens:
-    def __init__(
-        self, path: Path, rows: Iterable[tuple[int, list[str]]], title_line: int | None = None
-    ) -> None:
+    def __init__(self, path: Path, words: Words, title_line: int | None = None) -> None:
         self._path, self._title_line = path, title_line
-        self.words: list[str] = []
-        self._lines: list[int] = []
-        self._starts: list[int] = []
-        for number, words in rows:
-            self._lines.append(number)
-            self._starts.append(len(self.words))
-            self.words += words
-        self.at = 0
+        self.words, self.at = words, 0
 
     @property
     def left(self) -> int:
-        return len(self.words) - self.at
+        return self.words.count - self.at
 
-    @property
-    def row_count(self) -> int:
-        return len(self._starts)
-
-    def row_width(self, row: int) -> int:
-        """How many numbers the file's `row`th line of numbers holds; 0 past the end."""
-        start, end = [*self._starts[row : row + 2], len(self.words), len(self.words)][:2]
-        return end - start
+    def widths(self, rows: int) -> list[int]:
+        """How many numbers each of the next lines holds; 0 past the end."""
+        starts = self.words.row_starts
+        ends = starts[np.searchsorted(starts, self.at, "right") :][:rows]
+        return [*np.diff(ends, prepend=self.at).tolist(), *[0] * rows][:rows]
 
     def error(self, index: int, cause: str) -> InputError:
         if self._title_line:
             cause += f" (line {self._title_line} was read as a title)"
-        row = max(bisect_right(self._starts, index) - 1, 0)
-        return located(self._path, self._lines[row] if self._lines else 1, cause)
+        return located(self._path, self.words.line_of(index), cause)
 
     def take(self, count: int, what: str) -> range:
         if count > self.left:
             cause = f"the file ends after {self.left:,} of the {count:,} numbers for {what}"
-            raise self.error(len(self.words), cause)
+            raise self.error(self.words.count, cause)
         self.at += count
         return range(self.at - count, self.at)
 
     def table(self, rows: int, width: int, what: str) -> list[range]:
         """The columns of a table. If its lines are ragged, the first odd one is to blame."""
-        first = bisect_right(self._starts, self.at) - 1
-        widths = np.diff([*self._starts[first:], len(self.words)])[:rows]
+        starts = self.words.row_starts
+        starts = starts[np.searchsorted(starts, self.at) :][: rows + 1]
+        widths = np.diff(starts)
         odd = np.flatnonzero(widths != width)
-        if len(odd) and 2 * len(odd) <= len(widths) and self._starts[first] == self.at:
+        if len(odd) and 2 * len(odd) <= len(widths) and starts[0] == self.at:
             cause = f"a line of {what} has {width} numbers, but this one has {widths[odd[0]]}"
-            raise self.error(self._starts[first + odd[0]], cause)
+            raise self.error(starts[odd[0]], cause)
         cells = self.take(rows * width, f"{rows:,} {what}")
         return [cells[column::width] for column in range(width)]
 
     def count(self, what: str, low: int = 1, high: int = MAX_SIZE) -> int:
-        return int(self.wholes(self.take(1, what), what, low, high)[0])
+        index = self.take(1, what)[0]
+        if (
+            self.words.places[index] == 0
+            and low <= (value := self.words.digits.item(index)) <= high
+        ):
+            return int(value)
+        return int(self.wholes([index], what, low, high)[0])
 
-    def wholes(self, at: Sequence[int], what: str, low: int, high: int) -> Int64s:
-        values = self._plain_integers(at)
-        if values is not None and np.all((low <= values) & (values <= high)):
-            return values
-        exact = [self.exact(index, what) for index in at]
-        for index, value in zip(at, exact, strict=True):
-            if not low <= value <= high or value != int(value):
-                cause = f"{what} must be a whole number from {low:,} to {high:,}"
-                raise self.error(index, f"{cause}, not {self.words[index][:40]}")
-        return np.array([int(value) for value in exact], np.int64)
+    def wholes(self, at: Places, what: str, low: int, high: int) -> Int64s:
+        indices = _indices(at)
+        digits, places = self._decimals(indices, what)
+        for index in indices[(places != 0) | (digits < low) | (digits > high)][:1]:
+            cause = f"{what} must be a whole number from {low:,} to {high:,}"
+            raise self.error(index, f"{cause}, not {self.words[index][:40]}")
+        return digits
 
     def amounts(
-        self, at: Sequence[int], what: str, *, signed: bool = False, headroom: int = 1
+        self,
+        at: Places,
+        what: str,
+        *,
+        signed: bool = False,
+        headroom: int = 1,
+        ends_in_capacity: bool = False,
     ) -> tuple[Int64s, int]:
         """Numbers as integers that add up exactly, and the power of ten they were scaled by.
 
         Decimals keep 15 digits, or fewer if `headroom` times their sum would not fit 63 bits.
         """
-        values, places = self._plain_integers(at), 0
-        if values is None:
-            exact = [self.exact(index, what) for index in at]
-            exact = [x if x == int(x) else x.normalize(_DOUBLE_PRECISION) for x in exact]
-            places = max(0 if x == int(x) else -int(x.as_tuple().exponent) for x in exact)
-            size = 2 * headroom * sum(map(abs, exact))
-            while places and size * 10**places > MAX_TOTAL:
-                places -= 1
-            integers = [round(x.scaleb(places)) for x in exact]
-        else:
-            integers = values.tolist()
-        if not signed and integers and min(integers) < 0:
-            index = at[integers.index(min(integers))]
+        indices = _indices(at)
+        digits, places = self._decimals(indices, what)
+        for index in () if signed else indices[digits < 0][:1]:
             raise self.error(index, f"{what} cannot be negative: {self.words[index]}")
-        if sum(map(abs, integers)) * headroom > MAX_TOTAL:
-            index = at[integers.index(max(integers, key=abs))]
-            raise self.error(index, f"{what} is so large that totals would pass 2^63")
-        return np.array(integers, np.int64), 10**places
+        kept = 0
+        if places.any():
+            kept = self._places_kept(indices, digits, places, headroom, ends_in_capacity)
+            digits = _scaled(digits, kept - places.astype(int))
+        sizes = np.abs(digits)
+        if _exact_sum(sizes) * headroom >= MAX_TOTAL:
+            cause = f"{what} is so large that totals would pass 2^63"
+            raise self.error(indices[sizes.argmax()], cause)
+        return digits, 10**kept
+
+    def _places_kept(
+        self, indices: Int64s, digits: Int64s, places: Any, headroom: int, ends_in_capacity: bool
+    ) -> int:
+        """As many as fit. Rounding that could change a result is refused."""
+        sizes = np.abs(digits) * 0.1 ** places.astype(float)
+        room = math.log10(MAX_TOTAL / (2 * headroom)) - math.log10(sizes.sum() or 1)
+        kept = min(int(places.max()), max(math.floor(room), 0), _MOST_PLACES)
+        if (rounded := places > kept).any():
+            tolerance = _ROUNDING * np.quantile(sizes[digits != 0], 0.1, method="lower")
+            if ends_in_capacity:
+                tolerance = min(tolerance, _ROUNDING_OF_CAPACITY * sizes[-1])
+            if 0.1**kept > tolerance:
+                index, largest = indices[rounded][0], indices[sizes.argmax()]
+                span = f"{self.words[index][:40]} to {self.words[largest][:40]}"
+                cause = f"the range from {span} is too wide for exact totals, which have 18 digits"
+                raise self.error(index, f"{cause}; use fewer decimals or smaller numbers")
+        return kept
 
     def end(self) -> None:
         if self.left:
             cause = f"{self.left:,} more numbers than the header announces"
             raise self.error(self.at, f"{cause}, starting with {self.words[self.at][:40]!r}")
 
-    def _plain_integers(self, at: Sequence[int]) -> Int64s | None:
-        try:
-            return np.array([self.words[index] for index in at], np.int64)
-        except (ValueError, OverflowError):
-            return None
-
     def exact(self, index: int, what: str) -> Decimal:
         if not NUMBER.fullmatch(word := self.words[index]) or len(word) > 100:
             raise self.error(index, f"{what} must be a number, not {word[:40]!r}")
         return Decimal(word)
+
+    def _decimals(self, indices: Int64s, what: str) -> tuple[Int64s, NDArray[np.int16]]:
+        """As in `Words`, with all parsed. A number too large for 63 bits becomes MAX_TOTAL."""
+        digits, places = self.words.digits[indices], self.words.places[indices]
+        for at in np.flatnonzero(places == _UNPARSED):
+            value = self.exact(indices[at], what)
+            value = value if value == int(value) else value.normalize(_DOUBLE_PRECISION)
+            places[at] = own = 0 if value == int(value) else -int(value.as_tuple().exponent)
+            digits[at] = max(min(int(value.scaleb(own)), MAX_TOTAL), -MAX_TOTAL)
+        return digits, places
+
+
+def _scaled(digits: Int64s, powers: Int64s) -> Any:
+    """Times 10 to those powers, with halves rounded to even."""
+    factors = 10 ** np.abs(powers).clip(max=_WIDEST)
+    whole, rest = np.divmod(digits, factors)
+    return np.where(powers >= 0, digits * factors, whole + (2 * rest + whole % 2 > factors))
+
+
+def _exact_sum(sizes: Int64s) -> int:
+    if int(sizes.max(initial=0)) * len(sizes) <= MAX_TOTAL:
+        return int(sizes.sum())
+    return sum(sizes.tolist())

@@ -12,15 +12,22 @@ import cloudpickle
 import numpy as np
 
 from metaopt.errors import InputError, located, unknown
+from metaopt.files import printable
 from metaopt.parameters import Parameter
 from metaopt.problems import black_box
 from metaopt.problems.arrays import ranks
-from metaopt.problems.family import Family, Instance, feature_fields, fingerprint
+from metaopt.problems.family import Family, Instance
 from metaopt.problems.tokens import MAX_SIZE
-from metaopt.search.state import NO_FALLBACK
+from metaopt.problems.user_code import CodeRecord, files_read
+from metaopt.problems.user_instance import (
+    CHANGED,
+    UserInstance,
+    behaviour_digest,
+    new_instance,
+    probe,
+)
 
 _SIZE = Parameter("size", 1, limits=(1, MAX_SIZE))
-_PROBES = 8
 BUDGET_PER_BIT = 20
 
 
@@ -49,9 +56,16 @@ def as_user_class(given: Any, name: str) -> UserClass:
         for each in fields(UserClass)
         if hasattr(given, each.name)
     }
-    for other, sense in (("maximize", True), ("minimise", False), ("minimize", False)):
-        if isinstance(getattr(given, other, None), bool):
-            found["maximise"] = getattr(given, other) == sense
+    senses = {"maximise": True, "maximize": True, "minimise": False, "minimize": False}
+    for key, sense in senses.items():
+        if (flag := getattr(given, key, None)) is None or callable(flag):  # SciPy's `minimize`
+            continue
+        if flag not in (True, False):
+            raise InputError(f"{name}: `{key}` must be True or False, not {flag!r:.40}")
+        found["maximise"] = bool(flag) == sense
+    if hasattr(found.get("instances"), "columns"):
+        cause = "`instances` is a data frame, which could mean its rows or its columns"
+        raise InputError(f"{name}: {cause}; give a list or dict of them")
     if not callable(found.get("objective")) or "size" not in found:
         raise InputError(f"{name} needs an `objective(bits, instance)` and a `size`")
     if (found.get("sample") is None) == (found.get("instances") is None):
@@ -76,7 +90,7 @@ def import_user_class(path: Path, attribute: str) -> UserClass:
             raise InputError(unknown("name", attribute, names))
         given = getattr(module, attribute) if attribute else module
         given = given() if isinstance(given, type) else given
-        user = as_user_class(given, attribute or path.stem)
+        user = as_user_class(given, attribute or printable(path.stem))
     except Exception as error:
         frames = traceback.extract_tb(error.__traceback__)
         lines = [frame.lineno for frame in frames if frame.filename == spec.origin]
@@ -87,46 +101,6 @@ def import_user_class(path: Path, attribute: str) -> UserClass:
         path.parent / each if (path.parent / each).exists() else each for each in user.experts
     ]
     return replace(user, experts=beside)
-
-
-class UserInstance(Instance):
-    """Its block holds addresses, so it is bound afresh in each process that it is sent to."""
-
-    __slots__ = ("recipe",)
-    recipe: tuple[Any, ...]
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return _bind, (*self.recipe, self.name, self.fingerprint, self.magnitude, self.optimum)
-
-
-def _bind(
-    objective: Callable[..., Any],
-    data: Any,
-    features: Any,
-    maximise: bool,
-    name: str,
-    key: int,
-    magnitude: float,
-    optimum: float | None,
-) -> UserInstance:
-    binding, size = black_box.Binding(objective, data), features.shape[1]
-    if black_box.is_compiled(objective):
-        binding.go_native()
-    problem = black_box.BlackBox(
-        size=size,
-        state_size=size,
-        fallback=NO_FALLBACK,
-        objective=binding.objective,
-        diagnose=binding.diagnose,
-        data=binding.address,
-        sign=1 if maximise else -1,
-        **feature_fields(features),
-    )
-    instance = UserInstance(
-        name, problem, size, size, key, magnitude, maximise, 1, optimum, binding
-    )
-    instance.recipe = objective, data, features, maximise
-    return instance
 
 
 def _attempt(what: str, function: Callable[..., Any], argument: Any) -> Any:
@@ -153,34 +127,41 @@ def _feature_rows(features: Mapping[str, Any], names: Sequence[str], size: int) 
     return rows
 
 
-def build(user: UserClass, data: Any, name: str, feature_names: Sequence[str]) -> Instance:
+def build(user: UserClass, data: Any, name: str, feature_names: Sequence[str]) -> UserInstance:
     try:
         size = _SIZE.check(_attempt("size", user.size, data) if callable(user.size) else user.size)
         rows = _feature_rows(_features(user, data), feature_names, size)
-        key = fingerprint(np.frombuffer(_attempt("pickle", cloudpickle.dumps, data), np.uint8))
-        # The spread of a few random strings' scores makes instances comparable.
-        strings = np.random.default_rng(0).integers(2, size=(_PROBES, size))
-        spread = np.std(
-            [black_box.Binding(user.objective, data).evaluate(each) for each in strings]
-        )
         optimum = _attempt("optimum", user.optimum, data) if user.optimum else None
-        optimum = None if optimum is None else _attempt("optimum", float, optimum)
+        optimum = None if optimum is None else black_box.exact_float(optimum, "`optimum`")
     except InputError as error:
         raise InputError(f"instance {name}: {error}") from error.__cause__
-    magnitude = float(spread * size**0.5) or 1.0
-    return _bind(user.objective, data, rows, user.maximise, name, key, magnitude, optimum)
+    return new_instance(user.objective, data, rows, user.maximise, name, optimum)
 
 
-def family_of(user: UserClass) -> tuple[Family, list[Instance]]:
-    """The family, and the instances if the class lists them."""
+def family_of(user: UserClass) -> tuple[Family, list[UserInstance], dict[str, int | None]]:
+    """The family, the instances if the class lists them, and digests of the class's parts."""
     named = dict(user.instances) if isinstance(user.instances, Mapping) else {}
     if user.instances is not None and not named:
         named = {f"{user.name}-{at}": data for at, data in enumerate(user.instances)}
         if not named:
             raise InputError(f"{user.name} has no instances")
-    sample = user.sample or (lambda rng: next(iter(named.values())))
-    names = tuple(_features(user, _attempt("sample", sample, np.random.default_rng(0))))
     bare = replace(user, instances=None)  # the family is sent to workers with every task
+    watched = {key: one for key, one in vars(bare).items() if key not in ("experts", "name")}
+    watched |= {f"instance {name}": data for name, data in named.items()}
+    before = CodeRecord(watched)
+    with files_read() as files:
+        sample = user.sample or (lambda rng: next(iter(named.values())))
+        example = _attempt("sample", sample, np.random.default_rng(0))
+        names = tuple(_features(user, example))
+        listed = named or {f"{user.name}-seed-0": example}
+        examples = [build(bare, data, str(name), names) for name, data in listed.items()]
+
+    # Objects that agree on a few strings may differ all the same.
+    if len({each.fingerprint for each in examples}) < len(
+        {each.recipe.content for each in examples}
+    ):
+        for each in examples:
+            each.fingerprint = each.recipe.content
 
     def generate(rng: np.random.Generator) -> Iterator[Instance]:
         assert bare.sample
@@ -200,7 +181,24 @@ def family_of(user: UserClass) -> tuple[Family, list[Instance]]:
         compiled=black_box.is_compiled(user.objective),
         experts=tuple(user.experts),
     )
-    return family, [build(bare, data, str(name), names) for name, data in named.items()]
+    code = _lasting(before, CodeRecord(watched), examples) | files
+    return family, examples if named else [], code
+
+
+def _lasting(
+    before: CodeRecord, after: CodeRecord, examples: Sequence[UserInstance]
+) -> dict[str, int | None]:
+    """The digests, with None for what the class's own code changes, such as a count of calls."""
+    digests = {
+        key: one if after.digests.get(key) == one else None for key, one in before.digests.items()
+    }
+    arrays = [key for key, one in before.variables.items() if isinstance(one, np.ndarray)]
+    objective, data, *_, probed = examples[0].recipe
+    for name in (each for each in arrays if digests[each] is None):
+        if probe(objective, data, examples[0].size) != probed:
+            raise InputError(f"the objective changed the array {name}, {CHANGED}")
+    values = behaviour_digest([value for each in examples for value in each.recipe.probed])
+    return digests | {"its values": values}
 
 
 def stand_in(feature_names: Sequence[str], size: int) -> Family:

@@ -55,24 +55,31 @@ def _band(axes: Axes, x: Sequence[int], y: Sequence[Estimate], colour: str, **st
     return axes.plot(x, means, color=colour, marker="o", markersize=3, **style)[0]
 
 
+def _shortfall_axis(axes: Axes, means: Sequence[float]) -> None:
+    positive = [mean for mean in means if mean > 0]
+    if positive and max(positive) > _WIDE_RANGE * min(positive):
+        axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(min(positive))), linscale=0.4)
+        axes.yaxis.set_major_formatter("{x:,g}")
+    axes.set_ylim(bottom=0)
+    axes.set_ylabel("shortfall (lower is better)")
+
+
 def quality_by_budget(figure: Figure, findings: Findings) -> None:
     axes, validation, lines = figure.subplots(), findings.validation, []
     budgets = [point.budget for point in findings.budget_curves[0]]
     for at, curve in enumerate(findings.budget_curves):
         colour, width = (_RIVALS[(at - 1) % len(_RIVALS)], 1.2) if at else (_OWN, 2.5)
-        lines.append(_band(axes, budgets, [each.shortfall for each in curve], colour, lw=width))
+        lines.append(_band(axes, budgets, [each.shown for each in curve], colour, lw=width))
     axes.axvline(validation.budget, color="#555555", linestyle=":")
     axes.set_xscale("log")
     axes.set_xticks(budgets, [f"{budget:,}" for budget in budgets])
     axes.xaxis.set_minor_locator(NullLocator())
-    means = [point.shortfall.mean for curve in findings.budget_curves for point in curve]
-    if (positive := [mean for mean in means if mean > 0]) and (
-        max(positive) > _WIDE_RANGE * min(positive)
-    ):
-        axes.set_yscale("symlog", linthresh=10 ** np.floor(np.log10(min(positive))), linscale=0.4)
-        axes.yaxis.set_major_formatter("{x:,g}")
-    axes.set_ylim(bottom=0)
-    axes.set(xlabel=f"budget ({validation.cost})", ylabel="shortfall (lower is better)")
+    axes.set_xlabel(f"budget ({validation.cost})")
+    if findings.shows_successes:
+        axes.set(ylim=(-0.02, 1.02), ylabel="share of runs solved")
+        axes.yaxis.set_major_formatter("{x:.0%}")
+    else:
+        _shortfall_axis(axes, [each.shown.mean for one in findings.budget_curves for each in one])
     names = [_label(name) for name, _ in findings.named_curves]
     figure.legend(lines, names, loc="outside right center")
 
@@ -87,9 +94,9 @@ def paired_differences(figure: Figure, findings: Findings) -> None:
         axes.axhline(0, color="#555555", linewidth=0.8)
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         counts = (int((np.sign(ordered) == sign).sum()) for sign in (1, 0, -1))
-        title = "{}: {} wins, {} ties, {} losses".format(_label(name), *counts)
+        title = "against {}: {} wins, {} ties, {} losses".format(_label(name), *counts)
         axes.set_title(title, fontsize="medium")
-        axes.set(xlabel="test instances, sorted", ylabel="the operator's lead")
+        axes.set(xlabel="test instances, sorted", ylabel=f"lead in\n{findings.validation.measure}")
 
 
 def training_against_validation(figure: Figure, findings: Findings) -> None:
@@ -100,5 +107,5 @@ def training_against_validation(figure: Figure, findings: Findings) -> None:
     _band(axes, steps, validation, _LOSS, label="validation")
     axes.axhline(0, color="#555555", linewidth=0.8)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(xlabel=findings.history.unit, ylabel="lead over the strongest baseline")
+    axes.set(xlabel=findings.history.unit, ylabel=f"lead in\n{findings.validation.measure}")
     figure.legend(loc="outside right center")

@@ -31,6 +31,11 @@ class Findings:
         names = (entry.name for entry in self.validation.entries)
         return list(zip(names, self.budget_curves, strict=False))
 
+    @property
+    def shows_successes(self) -> bool:
+        """Where runs end at a solution, a mean says little at budgets that few runs solve in."""
+        return self.validation.entries[0].solved is not None
+
     def leads(self) -> list[tuple[str, list[float]]]:
         """The operator's lead on each test instance over each strongest baseline, by its name."""
         validation, sign = self.validation, 1 if self.validation.maximised else -1

@@ -7,37 +7,47 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from metaopt.files import write_new
+from metaopt.problems.classes import ProblemClass
+from metaopt.problems.family import SuiteEntry
 from metaopt.solvers.interface import Run
 
 _FORMAT_OF = "0.3.18"  # the release of ioh whose layout this is
 
 
-def write_log(folder: Path, runs: Sequence[Run], name: str, algorithm: str, maximise: bool) -> None:
+def write_log(folder: Path, runs: Sequence[Run], problems: ProblemClass, algorithm: str) -> None:
     """Runs that found nothing feasible have no value to log, and are left out."""
-    stem = "f1_" + re.sub(r"[^A-Za-z0-9]+", "", name)
-    numbers = {name: at for at, name in enumerate(dict.fromkeys(run.instance for run in runs), 1)}
+    runs, own = [run for run in runs if run.solution], SuiteEntry("metaopt", 1, problems.name, 0, 0)
+    entries: dict[str, SuiteEntry] = {}
     by_size = defaultdict(list)
     for run in runs:
-        if run.solution is not None:
-            by_size[len(run.solution)].append(run)
-    scenarios = []
+        identify, solution = problems.family.suite_entry, run.solution or ""
+        entry = (
+            identify(run.instance, solution)
+            if identify
+            else own._replace(instance=len(entries) + 1)
+        )
+        entries.setdefault(run.instance, entry)
+        by_size[len(solution)].append(run)
+    suite, function, name, *_ = next(iter(entries.values()), own)
+    stem, scenarios = f"f{function}_" + re.sub(r"[^A-Za-z0-9]+", "", name), []
     (folder / f"data_{stem}").mkdir(parents=True)
     for size, alike in sorted(by_size.items()):
-        path = f"data_{stem}/IOHprofiler_f1_DIM{size}.dat"
-        (folder / path).write_text("".join(map(_rows, alike)), encoding="utf-8")
-        summaries = [_summary(run, numbers[run.instance]) for run in alike]
+        path = f"data_{stem}/IOHprofiler_f{function}_DIM{size}.dat"
+        write_new(folder / path, "".join(map(_rows, alike)))
+        summaries = [_summary(run, entries[run.instance].instance) for run in alike]
         scenarios.append({"dimension": size, "path": path, "runs": summaries})
     index = {
         "version": _FORMAT_OF,
-        "suite": "metaopt",
-        "function_id": 1,
+        "suite": suite,
+        "function_id": function,
         "function_name": name,
-        "maximization": maximise,
+        "maximization": problems.examples()[0].maximise,
         "algorithm": {"name": algorithm, "info": "metaopt"},
         "attributes": ["evaluations", "raw_y"],
         "scenarios": scenarios,
     }
-    (folder / f"IOHprofiler_{stem}.json").write_text(json.dumps(index), encoding="utf-8")
+    write_new(folder / f"IOHprofiler_{stem}.json", json.dumps(index))
 
 
 def _rows(run: Run) -> str:

@@ -22,18 +22,24 @@ class Table(NamedTuple):
     rows: Sequence[Sequence[Any]]
 
 
-def _verdict_row(panel: str, found: Comparison) -> list[Any]:
-    speedup = found.speedup
-    figures = [found.mean, found.baseline_mean, *found.interval, found.p_value, found.effect_size]
+def _lead(found: Comparison, validation: Validation) -> list[float]:
+    """The 95% interval, signed so that positive favours the operator."""
+    return sorted((end if validation.maximised else -end) + 0 for end in found.interval)
+
+
+def _verdict_row(panel: str, found: Comparison, validation: Validation) -> list[Any]:
+    speedup, lead = found.speedup, _lead(found, validation)
+    figures = [found.mean, found.baseline_mean, *lead, found.p_value, found.effect_size]
     ratios = [speedup.evaluations, speedup.time, speedup.limit]
     return [panel, found.baseline, found.verdict, *figures, *ratios]
 
 
 def _verdicts(validation: Validation) -> Table:
-    header = ["panel", "baseline", "verdict", "mean", "baseline mean", "difference low"]
-    header += ["difference high", "p", "effect size", "speed-up in evaluations"]
+    header = ["panel", "baseline", "verdict", "mean", "baseline mean", "lead low"]
+    header += ["lead high", "p", "effect size", "speed-up in evaluations"]
     header += ["speed-up in CPU time", "speed-up limit"]
-    rows = [_verdict_row("all", validation), _verdict_row("general", validation.general)]
+    panels = {"all": validation, "general": validation.general}
+    rows = [_verdict_row(panel, found, validation) for panel, found in panels.items()]
     return Table(header, rows)
 
 
@@ -41,17 +47,27 @@ def _operators(validation: Validation) -> Table:
     rows = [
         [
             *(each.name, each.tier, each.mean, each.gap, each.infeasible_runs or None),
-            each.p_value,
+            *(None if each.solved is None else 100 * each.solved, each.p_value),
             ", ".join(f"{name} = {_shown(value)}" for name, value in each.parameters.items()),
         ]
         for each in validation.entries
     ]
-    return Table(["operator", "kind", "mean", "gap %", "infeasible runs", "p", "parameters"], rows)
+    header = ["operator", "kind", "mean", "gap %", "infeasible runs", "solved %", "p", "parameters"]
+    return Table(header, rows)
 
 
 def _by_instance(validation: Validation, columns: Sequence[tuple[str, list[float]]]) -> Table:
     names, values = zip(*columns, strict=True)
     return Table(["instance", *names], list(zip(validation.instances, *values, strict=True)))
+
+
+def _budgets(findings: Findings) -> Table:
+    points = [(name, point) for name, curve in findings.named_curves for point in curve]
+    if findings.shows_successes:
+        rows = [[name, point.budget, *point.shown] for name, point in points]
+        return Table(["operator", "budget", "share solved", "low", "high"], rows)
+    rows = [[name, point.budget, point.mean, *point.shown] for name, point in points]
+    return Table(["operator", "budget", "mean", "shortfall", "low", "high"], rows)
 
 
 def tables(findings: Findings) -> dict[str, Table]:
@@ -62,14 +78,7 @@ def tables(findings: Findings) -> dict[str, Table]:
         "operators": _operators(validation),
         "results": _by_instance(validation, [(one.name, one.values) for one in validation.entries]),
         "differences": _by_instance(validation, findings.leads()),
-        "budgets": Table(
-            ["operator", "budget", "mean", "shortfall", "low", "high"],
-            [
-                [name, point.budget, point.mean, *point.shortfall]
-                for name, curve in findings.named_curves
-                for point in curve
-            ],
-        ),
+        "budgets": _budgets(findings),
     }
     if history := findings.history:
         sides = ("training", "validation")
@@ -95,6 +104,8 @@ def render(findings: Findings) -> str:
     return pages.get_template("report.html").render(
         **vars(findings),
         format=FORMAT,
+        shows_successes=findings.shows_successes,
+        lead=partial(_lead, validation=findings.validation),
         tables=tables(findings),
         charts=charts,
         image=partial(charts.image, findings=findings),

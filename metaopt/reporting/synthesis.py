@@ -1,10 +1,9 @@
 """Programs, formulas and their answers as text."""
 
-import csv
-import io
+import logging
 from typing import TYPE_CHECKING
 
-from metaopt.tables import inert
+from metaopt.tables.writing import csv_text, is_formula
 
 if TYPE_CHECKING:
     from metaopt.models import Answers
@@ -12,7 +11,10 @@ if TYPE_CHECKING:
 
 def show_answers(answers: "Answers") -> str:
     """As CSV, so that it can be saved. The accuracy is logged apart."""
-    text = io.StringIO()
-    rows = (map(inert, row) for row in (answers.columns, *answers.rows))
-    csv.writer(text, lineterminator="\n").writerows(rows)
-    return text.getvalue().removesuffix("\n")
+    rows = [answers.columns, *answers.rows]
+    if any(is_formula(cell) for row in rows for cell in row):
+        logging.getLogger("metaopt").warning(
+            "Text that a spreadsheet would run as a formula has a ' before it; "
+            "--json gives the answers as they are."
+        )
+    return csv_text(rows).removesuffix("\n")

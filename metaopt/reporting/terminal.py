@@ -43,7 +43,7 @@ def show_solutions(solutions: "Solutions") -> str:
     for row, run in zip(rows, solutions.runs, strict=True):
         lines.append("\t".join([*map(str, row), run.solution or ""]))
     summary = f"Mean best {_figure(solutions.mean_best) or 'unknown'} over {len(lines) - 1:,} runs"
-    summary += f" of {solutions.operator}"
+    summary += f" of {solutions.operator} on {solutions.problem}"
     if solutions.successes:
         summary += f"; {solutions.successes:,} reached the optimum (effort {solutions.effort:,})"
     return "\n".join([*lines, f"{summary}.", *solutions.remarks])
@@ -54,11 +54,12 @@ def show_validation(validation: "Validation") -> str:
     columns = {
         "operator": [entry.name for entry in entries],
         "kind": [entry.tier or "" for entry in entries],
-        f"mean ({'max' if validation.maximised else 'min'})": [
+        f"mean {validation.measure} ({'max' if validation.maximised else 'min'})": [
             _figure(entry.mean) for entry in entries
         ],
         "gap %": [_figure(entry.gap, ".3f") for entry in entries],
         "infeasible runs": [str(entry.infeasible_runs or "") for entry in entries],
+        "solved": [_figure(entry.solved, ".0%") for entry in entries],
         "p": [_figure(entry.p_value, ".2g") for entry in entries],
     }
     shown = {title: cells for title, cells in columns.items() if any(cells)}
@@ -70,7 +71,7 @@ def show_validation(validation: "Validation") -> str:
     ]
     if validation.left_out:
         lines.append(f"Left out {validation.left_out} instances that were used in training.")
-    if report := getattr(validation, "report", None):
+    if (report := getattr(validation, "report", None)) and report.exists():
         lines.append(f"The report is {report}.")
     return "\n".join([*lines, validation.summary])
 

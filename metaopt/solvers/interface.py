@@ -105,6 +105,11 @@ def censored_outcomes(spent: Float64s, errors: Float64s, limit: int) -> Outcomes
     return outcomes
 
 
+def was_solved(outcomes: Outcomes) -> NDArray[np.bool_]:
+    """Of censored outcomes."""
+    return np.asarray(outcomes["quality"] == -outcomes["found"])
+
+
 @dataclass(frozen=True)
 class Solver(ABC):
     """A solver set up for one class of problems."""
@@ -177,6 +182,15 @@ class Solver(ABC):
     @property
     def usual_cost(self) -> str:
         return "evaluations"
+
+    @property
+    def is_censored(self) -> bool:
+        """Whether a run is scored by what it spends on finding a solution."""
+        return not self.family.kernels
+
+    def measure(self, budget: Budget) -> str:
+        """What a run's value is called."""
+        return f"{budget.cost} to a solution"
 
     @abstractmethod
     def effort(self, budget: Budget) -> float:

@@ -1,30 +1,38 @@
 """The output folder of `train`, `tune` or `validate`: claiming it, resuming it and filling it."""
 
+import hashlib
 import json
 import logging
 import re
+import shutil
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import count
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
-from metaopt.errors import InputError, located
+from metaopt.errors import InputError, located, mention
+from metaopt.operator_file import LISTING_NAME
 from metaopt.problems.folders import RUN_FILE
 from metaopt.running.journal import Journal
-from metaopt.tables import write_table
-from metaopt.training.request import Request, differences, only_adds_trials
-from metaopt.training.storage import UNFINISHED, replacing
+from metaopt.tables.writing import csv_text
+from metaopt.training.request import CODE, Request, differences, only_adds_trials
+from metaopt.training.storage import UNFINISHED, is_disk_trouble, replacing
 
-FORMAT = 1
+FORMAT = 2
 RESULT_FILE = "result.json"  # written last, so it marks a finished run
 JOURNAL_FILE = "journal.db"
+LATEST_FILE = "latest.rm"
 _LOCK_FILE = "run.lock"
+_EXTENSION = f"extension{UNFINISHED}"  # holds the files that are to replace a finished result's
 _GO_ON = "run the same command again to go on"
+_REDO = f"delete {RESULT_FILE}, and the same command redoes the work"
 _log = logging.getLogger("metaopt")
+
+Stored = TypeVar("Stored")
 
 
 class Folder:
@@ -32,26 +40,91 @@ class Folder:
 
     journal: Journal
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, run: dict[str, Any]) -> None:
+        self.path, self._run, self._drafts = path, run, path
         self.result: dict[str, Any] | None = None
 
+    @property
+    def looks(self) -> int:
+        """The verdicts that its test set has given, with the one under way."""
+        return int(self._run["looks"])
+
+    def begin(self) -> None:
+        """A finished result stays as it is until `finish` replaces it."""
+        stored, is_extended = _stored_run(self.path), (self.path / RESULT_FILE).exists()
+        # A result that was deleted has been seen all the same.
+        is_longer = "checksums" in stored and stored["request"].get("trials") != self._run[
+            "request"
+        ].get("trials")
+        self._run["looks"] = stored.get("looks", 1) + (is_extended or is_longer)
+        shutil.rmtree(self.path / _EXTENSION, ignore_errors=True)
+        if is_extended:
+            self._check([LISTING_NAME])  # so that the user's edits to it are not lost
+            _log.info("Extending %s. Its verdict reuses the test set.", self.path)
+            self._drafts = self.path / _EXTENSION
+            self._drafts.mkdir()
+        elif stored:
+            _log.info("Resuming %s.", self.path)
+        self.write_json(RUN_FILE, self._run)
+
     def write_text(self, name: str, text: str) -> None:
-        with replacing(self.path / name) as draft:
-            draft.write_text(text, encoding="utf-8", errors="replace")
+        with replacing((self.path if name == LATEST_FILE else self._drafts) / name) as draft:
+            draft.write_bytes(text.encode(errors="backslashreplace"))
 
     def write_json(self, name: str, content: dict[str, Any]) -> None:
-        self.write_text(name, json.dumps({"format": FORMAT, **content}, indent=1))
+        self.write_text(name, _json_text(content))
 
     def write_csv(self, name: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-        with replacing(self.path / name) as draft:
-            write_table(draft, header, rows)
+        self.write_text(name, csv_text([header, *rows]))
 
     def finish(self, result: dict[str, Any], *, keep_journal: bool = False) -> None:
         self.journal.close()
+        checksums = {RESULT_FILE: _checksum(_json_text(result).encode())}
+        if (listing := self._drafts / LISTING_NAME).exists():
+            checksums[LISTING_NAME] = _checksum(listing.read_bytes())
+        self.write_json(RUN_FILE, self._run | {"checksums": checksums})
         self.write_json(RESULT_FILE, result)
+        _complete_extension(self.path)
         if not keep_journal:
             (self.path / JOURNAL_FILE).unlink()
+
+    def _check(self, names: Sequence[str]) -> None:
+        checksums = _stored_run(self.path).get("checksums")
+        for name in names:
+            if not (file := self.path / name).is_file():
+                raise located(file, None, f"missing; restore it, or {_REDO}")
+            if isinstance(checksums, dict) and checksums.get(name) != _checksum(file.read_bytes()):
+                raise located(file, None, f"damaged or edited; restore it, or {_REDO}")
+
+    def stored(self, parse: Callable[[dict[str, Any]], Stored]) -> Stored:
+        """The result of a finished folder, if its files are as they were written."""
+        result = self.result or {}
+        self._check([RESULT_FILE, LISTING_NAME] if "listing" in result else [RESULT_FILE])
+        try:
+            return parse(result)
+        except (KeyError, TypeError, ValueError):
+            raise located(self.path / RESULT_FILE, None, f"damaged; {_REDO}") from None
+
+
+def _stored_run(path: Path) -> dict[str, Any]:
+    return read_json(path / RUN_FILE) if (path / RUN_FILE).exists() else {}
+
+
+def _json_text(content: dict[str, Any]) -> str:
+    return json.dumps({"format": FORMAT, **content}, indent=1)
+
+
+def _checksum(content: bytes) -> str:
+    """Of text, whose line ends git may change."""
+    return hashlib.sha256(content.replace(b"\r\n", b"\n")).hexdigest()[:16]
+
+
+def _complete_extension(path: Path) -> None:
+    """Once its result exists, its files replace the old ones. A crash here loses nothing."""
+    if (path / _EXTENSION / RESULT_FILE).exists():
+        for file in sorted((path / _EXTENSION).iterdir(), key=lambda one: one.name == RESULT_FILE):
+            file.replace(path / file.name)
+        (path / _EXTENSION).rmdir()
 
 
 @contextmanager
@@ -61,32 +134,38 @@ def claimed(out: Path | None, run: dict[str, Any]) -> Iterator[Folder]:
     Without `out`, it is the one in `runs` that the same request left unfinished, or a new one.
     """
     run = json.loads(json.dumps(run))
-    folder = Folder(out or _usual_folder(run["class"], run["request"]))
-    with _explaining_failures(folder.path), ExitStack() as held:
+    path = out or _usual_folder(run["class"], run["request"])
+    folder = Folder(path, run)
+    with _explaining_failures(path), ExitStack() as held:
+        if (path / _EXTENSION / RESULT_FILE).exists():
+            with _locked(path):
+                _complete_extension(path)
         # Nothing is written, not even a lock, to a folder that is finished or another run's.
-        if not _is_finished(folder.path, run["request"]):
-            folder.path.mkdir(parents=True, exist_ok=True)
-            held.enter_context(_locked(folder.path))
-        if _is_finished(folder.path, run["request"]):
-            _log.info("%s is finished; this is its stored result.", folder.path)
-            folder.result = read_json(folder.path / RESULT_FILE)
+        if not (is_finished := _is_finished(path, run["request"])):
+            path.mkdir(parents=True, exist_ok=True)
+            held.enter_context(_locked(path))
+        if CODE in run["request"] and CODE not in _stored_run(path).get("request", [CODE]):
+            mention(path, "it has no record of your code; if that has changed, give another --out")
+        if is_finished or _is_finished(path, run["request"]):
+            _log.info("%s is finished; this is its stored result.", path)
+            folder.result = read_json(path / RESULT_FILE)
+            del folder.result["format"]
         else:
-            if (folder.path / RUN_FILE).exists():
-                _log.info("Resuming %s.", folder.path)
-            (folder.path / RESULT_FILE).unlink(missing_ok=True)
-            folder.write_json(RUN_FILE, run)
-            folder.journal = held.enter_context(closing(Journal(folder.path / JOURNAL_FILE)))
+            folder.begin()
+            folder.journal = held.enter_context(closing(Journal(path / JOURNAL_FILE)))
         yield folder
 
 
 def read_json(path: Path) -> dict[str, Any]:
-    try:
+    remedy = _REDO if path.name == RESULT_FILE else "restore it, or give another --out"
+    cause = f"damaged, or not written by metaopt; {remedy}"
+    with suppress(ValueError, KeyError, TypeError):
         content: dict[str, Any] = json.loads(path.read_bytes())
-        if (number := content.pop("format")) <= FORMAT:
+        if content["format"] > FORMAT:
+            cause = f"format {content['format']} needs a newer metaopt; this one reads {FORMAT}"
+        elif isinstance(content.get("request", {}), dict) and content.get("looks", 1) >= 1:
             return content
-    except (ValueError, KeyError, TypeError, AttributeError):
-        raise located(path, None, "damaged, or not written by metaopt") from None
-    raise located(path, None, f"format {number} needs a newer metaopt; this one reads {FORMAT}")
+    raise located(path, None, cause)
 
 
 def _is_finished(path: Path, request: Request) -> bool:
@@ -137,7 +216,9 @@ def _usual_folder(class_name: str, request: Request) -> Path:
 
 def _can_be_resumed(path: Path, request: Request) -> bool:
     try:
-        if (path / RESULT_FILE).exists() or read_json(path / RUN_FILE).get("request") != request:
+        if (path / RESULT_FILE).exists() or differences(
+            _stored_run(path).get("request", {}), request
+        ):
             return False
         with _locked(path):
             return True
@@ -152,12 +233,12 @@ def _explaining_failures(path: Path) -> Iterator[None]:
     except KeyboardInterrupt as interrupt:
         interrupt.add_note(f"The work so far is in {path}; {_GO_ON}.")
         raise
-    except (OSError, sqlite3.OperationalError) as error:
+    except (OSError, sqlite3.DatabaseError) as error:
+        if not is_disk_trouble(error):
+            cause = f"damaged ({error}); delete it, and the same command redoes the work"
+            raise located(path / JOURNAL_FILE, None, cause) from error
         if isinstance(error, NotADirectoryError | FileExistsError | PermissionError):
             raise located(error.filename or path, None, str(error.strerror)) from None
-        cause = getattr(error, "strerror", None) or error
+        cause = getattr(error, "strerror", None) or str(error)
         advice = f"Nothing is damaged: if the disk is full, make room and {_GO_ON}"
         raise located(path, None, f"cannot write here ({cause}). {advice}") from error
-    except sqlite3.DatabaseError as error:
-        cause = f"damaged ({error}); delete it, and the same command redoes the work"
-        raise located(path / JOURNAL_FILE, None, cause) from error

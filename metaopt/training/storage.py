@@ -8,6 +8,13 @@ from pathlib import Path
 UNFINISHED = ".part"
 
 
+def is_disk_trouble(error: BaseException) -> bool:
+    """As opposed to damage to a database."""
+    troubles = ("FULL", "IOERR", "BUSY", "LOCKED", "CANTOPEN", "READONLY", "PERM")
+    name = str(getattr(error, "sqlite_errorname", "")).removeprefix("SQLITE_")
+    return isinstance(error, OSError) or name.startswith(troubles)
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A path to write to, which takes the place of `path` if all goes well."""

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from metaopt.evaluation import Candidate
 from metaopt.parameters import Values
-from metaopt.problems.splits import Pool
+from metaopt.problems.splits import Pool, Trial
 from metaopt.training.baselines import Baselines
 from metaopt.training.champion import polish, prune
 from metaopt.training.hill_climber import HillClimber
@@ -62,14 +62,23 @@ class Trainer:
     def evolve(self, search: Search) -> Iterator[Generation]:
         """Without end. The first population is generation 0."""
         arena, baselines, runs = self._arena, self._baselines.finalists, 0
-        trials = arena.pool.take(arena.pool.covering(_MONITOR_EFFORT * arena.runs))
-        outcomes = arena.evaluator.score(baselines, trials, arena.budget, arena.seed)
+        outcomes = arena.evaluator.score(baselines, self._monitored, arena.budget, arena.seed)
         baseline_mean = float(outcomes["value"][outcomes["quality"].mean(axis=1).argmax()].mean())
         for number in count():
             best = search.leaders[0]
-            values = arena.evaluator.score([best], trials, arena.budget, arena.seed)["value"]
-            yield Generation(number, best, float(values.mean()), baseline_mean, runs)
+            yield Generation(number, best, self.mean_of(best), baseline_mean, runs)
             runs += self.advance(search)
+
+    @cached_property
+    def _monitored(self) -> list[Trial]:
+        pool = self._arena.pool
+        return pool.take(pool.covering(_MONITOR_EFFORT * self._arena.runs))
+
+    def mean_of(self, candidate: Candidate) -> float:
+        """Over the runs that generations are compared on."""
+        arena = self._arena
+        found = arena.evaluator.score([candidate], self._monitored, arena.budget, arena.seed)
+        return float(found["value"].mean())
 
     def finish(self, entrants: Sequence[Candidate], validation: Pool) -> Candidate:
         """The champion, or the strongest baseline if none beats it."""

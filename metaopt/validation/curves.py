@@ -29,7 +29,7 @@ class Estimate(NamedTuple):
 class BudgetPoint(NamedTuple):
     budget: int
     mean: float
-    shortfall: Estimate  # from the best value known for each instance
+    shown: Estimate  # the shortfall from each instance's best known value, or the share solved
 
 
 class HistoryPoint(NamedTuple):
@@ -44,20 +44,24 @@ def _estimate(values: Float64s, seed: int) -> Estimate:
     return Estimate(float(values.mean()), *mean_interval(values, stream(seed, "bootstrap")))
 
 
-def budget_curves(
-    values: Mapping[int, Float64s], instances: Sequence[Instance], seed: int
-) -> list[list[BudgetPoint]]:
-    """A curve for each operator, from a matrix of operators by instances for each budget."""
+ByBudget = Mapping[int, Float64s]  # a matrix of operators by instances for each budget
+
+
+def shortfalls(values: ByBudget, instances: Sequence[Instance]) -> ByBudget:
     sign = 1 if instances[0].maximise else -1
     gains = sign * np.array(list(values.values()))
     optima = sign * np.array([each.optimum for each in instances], float)
-    shortfalls = np.fmax(gains.max(axis=(0, 1)), optima) - gains
+    return dict(zip(values, np.fmax(gains.max(axis=(0, 1)), optima) - gains, strict=True))
+
+
+def budget_curves(values: ByBudget, shown: ByBudget, seed: int) -> list[list[BudgetPoint]]:
+    """A curve for each operator."""
     return [
         [
             BudgetPoint(budget, float(values[budget][row].mean()), _estimate(short[row], seed))
-            for budget, short in zip(values, shortfalls, strict=True)
+            for budget, short in shown.items()
         ]
-        for row in range(gains.shape[1])
+        for row in range(len(next(iter(values.values()))))
     ]
 
 

@@ -11,10 +11,10 @@ from metaopt.native.blocks import Float64s
 from metaopt.parameters import active
 from metaopt.problems.family import Instance
 from metaopt.problems.splits import Trial, stream
-from metaopt.solvers.interface import Outcomes
+from metaopt.solvers.interface import Outcomes, was_solved
 from metaopt.tuning.arena import Arena
 from metaopt.validation import statistics
-from metaopt.validation.curves import BUDGET_FACTORS, BudgetPoint, budget_curves
+from metaopt.validation.curves import BUDGET_FACTORS, BudgetPoint, budget_curves, shortfalls
 from metaopt.validation.results import (
     BETTER,
     NO_DIFFERENCE,
@@ -34,7 +34,8 @@ _FEWEST_REPEATS = 3
 class Proof:
     """`reserves` are baselines that lost on the training instances, but may win at other budgets.
 
-    The arena holds training instances only, and is used to retune baselines.
+    The arena holds training instances only, and is used to retune baselines. `looks` counts
+    the verdicts that this test set has given, with this one.
     """
 
     def __init__(
@@ -44,7 +45,9 @@ class Proof:
         candidate: Candidate,
         baselines: Sequence[Candidate],
         reserves: Sequence[Candidate] = (),
+        looks: int = 1,
     ) -> None:
+        self._solver, self._looks = arena.evaluator.solver, looks
         self._arena, self.instances, self._reserves = arena, instances, reserves
         self.candidate, self._baselines = candidate, list(baselines)
         wanted = round(_RUNS_PER_EFFORT * arena.effort / len(instances))
@@ -54,7 +57,7 @@ class Proof:
         contestants = list(dict.fromkeys([candidate, *baselines]))
         self._outcomes = dict(zip(contestants, self._run(contestants, 1), strict=True))
         tests = [statistics.signed_rank_test(self._lead(each, "quality")) for each in baselines]
-        corrected = statistics.holm([test.p_value for test in tests])
+        corrected = statistics.holm([looks * test.p_value for test in tests])
         self._tests = {
             baseline: test._replace(p_value=p_value)
             for baseline, test, p_value in zip(baselines, tests, corrected, strict=True)
@@ -106,8 +109,12 @@ class Proof:
             tiers = dict.fromkeys(each.operator.tier for each in panel)
             speedup = least([self._speedup(tier) for tier in tiers])
         rng = stream(self._arena.seed, "bootstrap")
+        verdict, tests = self._verdict(strongest), self._looks * len(self._tests)
+        # Work only stands in for time, so a lead in work alone is no win.
+        is_slower = verdict == BETTER and self._arena.budget.cost == "work" and speedup.time < 1
         return Comparison(
-            verdict=self._verdict(strongest),
+            verdict=NO_DIFFERENCE if is_slower else verdict,
+            is_slower=is_slower,
             baseline=strongest.operator.name,
             mean=float(self._means(self.candidate, "value").mean()),
             baseline_mean=float(self._means(strongest, "value").mean()),
@@ -116,7 +123,7 @@ class Proof:
             interval=statistics.mean_interval(self._lead(strongest, "value"), rng),
             speedup=speedup,
             test_instances=len(self.instances),
-            enough_instances=len(self.instances) >= statistics.fewest_instances(len(self._tests)),
+            enough_instances=len(self.instances) >= statistics.fewest_instances(tests),
         )
 
     def _run_one(self, candidate: Candidate, factor: float, once: bool) -> Outcomes:
@@ -138,12 +145,14 @@ class Proof:
         entry = partial(Entry, name, mean=float(values.mean()), gap=gap, values=values.tolist())
         if candidate is None:
             return entry("yardstick", {}, infeasible_runs=0, p_value=None, seconds=None)
+        solved = was_solved(self._outcomes[candidate]).mean()
         return entry(
             candidate.operator.tier,
             active(self._arena.space, candidate.values),
             infeasible_runs=int((~self._outcomes[candidate]["feasible"]).sum()),
             seconds=float(self._means(candidate, "seconds").mean()),
             p_value=None if candidate is self.candidate else self._tests[candidate].p_value,
+            solved=float(solved) if self._solver.is_censored else None,
         )
 
     def _entries(self) -> list[Entry]:
@@ -152,7 +161,7 @@ class Proof:
             for each in self._outcomes
         ]
         yardsticks = {
-            "greedy": [self._arena.evaluator.solver.greedy_value(one) for one in self.instances],
+            "greedy": [self._solver.greedy_value(one) for one in self.instances],
             "optimum": [instance.optimum for instance in self.instances],
         }
         known = {name: values for name, values in yardsticks.items() if None not in values}
@@ -164,8 +173,10 @@ class Proof:
         for factor in BUDGET_FACTORS:
             known = np.array(list(self._outcomes.values()))
             outcomes = known if factor == 1 else self._run(contestants, factor, once=True)
-            values[self._arena.budget.times(factor).for_size(size)] = outcomes["value"].mean(axis=2)
-        return budget_curves(values, self.instances, self._arena.seed)
+            found = was_solved(outcomes) if self._solver.is_censored else outcomes["value"]
+            values[self._arena.budget.times(factor).for_size(size)] = found.mean(axis=2)
+        shown = values if self._solver.is_censored else shortfalls(values, self.instances)
+        return budget_curves(values, shown, self._arena.seed)
 
     def conclude(self, size: int, left_out: int = 0) -> Validation:
         overall = self._compare(self._baselines)
@@ -173,15 +184,18 @@ class Proof:
         is_part = 0 < len(general) < len(self._baselines)
         against_general = self._compare(general) if is_part else overall
         is_baseline = self.candidate in self._baselines
+        cost = self._arena.budget.cost
         return Validation(
             **{field.name: getattr(overall, field.name) for field in fields(Comparison)},
             general=against_general,
-            summary=summarise(overall, against_general, self._arena.budget.cost, is_baseline),
+            summary=summarise(overall, against_general, cost, is_baseline, self._looks),
             entries=self._entries(),
             instances=[instance.name for instance in self.instances],
             runs_per_instance=self._repeats,
             budget=self._arena.budget.for_size(size),
-            cost=self._arena.budget.cost,
+            cost=cost,
+            measure=self._solver.measure(self._arena.budget),
+            looks=self._looks,
             maximised=self.instances[0].maximise,
             left_out=left_out,
         )

@@ -1,6 +1,6 @@
 """What a validation finds."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Self
 
 BETTER, NO_DIFFERENCE, WORSE = "better", "no difference", "worse"
@@ -12,7 +12,7 @@ class Speedup:
 
     evaluations: float
     time: float
-    limit: str | None = None  # "at least" or "at most", if no budget that was tried matched
+    limit: str | None = None  # "at least" or "at most", if it is capped or no budget matched
 
 
 @dataclass(frozen=True)
@@ -29,6 +29,8 @@ class Comparison:
     speedup: Speedup
     test_instances: int
     enough_instances: bool
+    # It led at equal work, but the baseline was as good in less CPU time.
+    is_slower: bool = field(default=False, kw_only=True)
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:
@@ -50,6 +52,7 @@ class Entry:
     p_value: float | None
     seconds: float | None  # of CPU time for a run
     values: list[float]  # its mean on each instance
+    solved: float | None = None  # the share of runs, where runs end at a solution
 
 
 @dataclass(frozen=True)
@@ -63,6 +66,8 @@ class Validation(Comparison):
     cost: str
     maximised: bool
     left_out: int  # instances that the operator was trained on
+    measure: str = field(default="objective", kw_only=True)  # what the means are of
+    looks: int = field(default=1, kw_only=True)  # verdicts that this test set has given
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

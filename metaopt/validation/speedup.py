@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -79,13 +80,14 @@ class Ladder:
 
 def least(speedups: Sequence[Speedup]) -> Speedup:
     """A tier that is weaker at the operator's budget may still be the first to catch up."""
-    limits = {speedup.limit for speedup in speedups}
-    limit = "at most" if "at most" in limits else "at least" if limits == {"at least"} else None
-    evaluations = min(speedup.evaluations for speedup in speedups)
-    return Speedup(evaluations, min(speedup.time for speedup in speedups), limit)
+    by_count, by_time = (min(speedups, key=attrgetter(unit)) for unit in ("evaluations", "time"))
+    is_less = any(each.limit == "at most" for each in speedups)
+    limit = "at most" if is_less else by_count.limit or by_time.limit
+    return Speedup(by_count.evaluations, by_time.time, limit)
 
 
 def _ratios(baseline: Point, operator: Point, limit: str | None) -> Speedup:
     evaluations = baseline.evaluations / operator.evaluations
     time = baseline.seconds / max(operator.seconds, 1e-12)
+    limit = limit or ("at least" if max(evaluations, time) >= MAX_SPEEDUP else None)
     return Speedup(float(min(evaluations, MAX_SPEEDUP)), float(min(time, MAX_SPEEDUP)), limit)

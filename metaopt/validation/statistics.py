@@ -1,7 +1,7 @@
 """Paired tests in which the instance is the unit."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -9,7 +9,7 @@ from scipy import stats
 from metaopt.native.blocks import Float64s
 
 ALPHA = 0.05
-_LARGEST_EXACT = 50
+_LARGEST_EXACT = 200
 _RESAMPLES = 2000
 
 
@@ -23,11 +23,24 @@ def signed_rank_test(differences: Float64s) -> PairedTest:
     untied = differences[differences != 0]
     if not len(untied):
         return PairedTest(1.0, 0.0)
-    # SciPy's default would enumerate permutations for tied sizes, which takes seconds.
-    method: Any = "exact" if len(untied) <= _LARGEST_EXACT else "asymptotic"
-    test = stats.wilcoxon(untied, method=method)
     ranks = stats.rankdata(np.abs(untied))
-    return PairedTest(float(test.pvalue), float(ranks @ np.sign(untied) / ranks.sum()))
+    if len(untied) <= _LARGEST_EXACT:
+        p_value = _permutation_p_value(ranks, ranks[untied > 0].sum())
+    else:
+        p_value = float(stats.wilcoxon(untied, method="asymptotic").pvalue)
+    return PairedTest(p_value, float(ranks @ np.sign(untied) / ranks.sum()))
+
+
+def _permutation_p_value(ranks: Float64s, positive_sum: float) -> float:
+    """Over every assignment of signs, as SciPy's permutation method, which takes seconds for 13.
+
+    SciPy's "exact" table is wrong where ranks tie. Those may end in a half, so all are doubled.
+    """
+    chances = np.ones(1)  # of each sum of the positive ranks
+    for rank in (2 * ranks).astype(int):
+        chances = (np.pad(chances, (0, rank)) + np.pad(chances, (rank, 0))) / 2
+    lesser = round(2 * min(positive_sum, ranks.sum() - positive_sum))
+    return min(2 * float(chances[: lesser + 1].sum()), 1.0)
 
 
 def holm(p_values: Sequence[float]) -> list[float]:

@@ -48,7 +48,7 @@ def test_the_formula_is_short_and_in_the_users_names(cli, tmp_path):
         lambda rows: "Ward survey,,,,\n\n" + written(rows),
         lambda rows: written(rows).replace("\n", "\n,,,,\n\n"),
         lambda rows: written(rows).replace(",,", ",NA,"),
-        lambda rows: written(rows[:60]) + written(rows[60:]).replace("east", "\uff25ast."),
+        lambda rows: written(rows[:60]) + written(rows[60:]).replace("east", "\uff25ast.", 2),
         lambda rows: written(rows).replace(",0\n", ",well\n").replace(",1\n", ",sick\n"),
     ],
 )
@@ -66,10 +66,13 @@ def test_saved_forms_give_the_clean_tables_result(cli, tmp_path, saved):
     ("text", "message"),
     [
         ("a,ill\n1,yes\n2,Yes\n", "has only one class, 'yes'"),
-        ("a,il\n1,0\n2,1\n", "the target is missing: unknown column 'ill' (did you mean 'il'?)"),
+        ("a,il\n1,0\n2,1\n", "line 1: unknown column 'ill' (did you mean 'il'?)"),
         ("a,ill\n1,0\n2,\n3,1\n", "line 3: the target 'ill' is missing"),
         ("a,a,ill\n1,1,0\n2,2,1\n", "2 columns are named 'a'"),
-        ("a,ill\n" + "".join(f"{n}.5,{n % 2}\n" for n in range(20)) + "7kg,1\n", "line 22: '7kg'"),
+        (
+            "a,ill\n" + "".join(f"{n}.5,{n % 2}\n" for n in range(20)) + "7kg,1\n",
+            "line 22: column 1 (a): '7kg'",
+        ),
         ("a,ill\n" + "".join(f"{n},{n}.5\n" for n in range(20)), "measurements, not classes"),
     ],
 )

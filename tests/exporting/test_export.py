@@ -3,6 +3,7 @@ import os
 import re
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import numpy as np
@@ -86,6 +87,49 @@ def test_the_panel_has_the_same_children_when_exported(name):
         constants = {each.name: each.default for each in operator.constants}
         program = bind(operator.program, constants)
         assert p_value_of_same_children(name, program) > 1e-5, operator.name
+
+
+def test_an_export_called_as_its_header_shows_finds_a_good_cut():
+    _, (instance,) = helpers.instances_of("maxcut", size=60)
+    first, second, value = instance.model.terms
+    first, second = first[value < 0], second[value < 0]
+    names = {"size": 60, "first": first, "second": second, "weight": np.ones(len(first))}
+    exec(metaopt.export("trained-maxcut").source, names)
+    *before, call, after = textwrap.dedent(names["__doc__"].split("\n\n")[1]).splitlines()
+    names.update(parent=np.zeros(60, np.int8), rng=np.random.default_rng(0))
+    exec("\n".join(before), names)
+    for _ in range(300):
+        exec(call, names)
+        old, new = (np.sum(names[one][first] != names[one][second]) for one in ("parent", "child"))
+        names.update(accepted=new >= old, parent=names["child" if new >= old else "parent"])
+        exec(after, names)
+    assert max(old, new) > 0.62 * len(first)  # a random cut has half
+
+
+def test_without_a_memory_a_sweep_still_reaches_every_position(cli):
+    mutate, rng = (
+        exported(helpers.operator("PickSweep 0; Flip 0"), "qubo")["mutate"],
+        np.random.default_rng(0),
+    )
+    assert sum(mutate(np.zeros(20), None, rng) for _ in range(300)).all()
+    rates = cli("explain", "trained-maxcut", "--set", "effort=0.01", "--json").json[
+        "position_rates"
+    ]
+    assert min(rates) > 0.2 * np.mean(rates)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it limits the size of files")
+def test_a_full_disk_leaves_no_export(cli, tmp_path):
+    import resource
+
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, usual[1]))
+    try:
+        finished = cli("export", "standard", "--out", "out.py")
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert (finished.code, list(tmp_path.iterdir())) == (2, [])
+    assert cli("export", "standard", "--out", "out.py").code == 0
 
 
 def test_memory_follows_a_compiled_run_child_by_child():

@@ -1,5 +1,6 @@
 import json
 import shlex
+import signal
 import sqlite3
 import subprocess
 import sys
@@ -9,7 +10,10 @@ from pathlib import Path
 
 import optuna
 
+from metaopt.training.study import StudyFile
+
 ROOT = Path(__file__).parents[2]
+FORMAT_1 = ROOT / "tests" / "format-1"
 SMALL = "--budget 200 --set size=30 --set effort=0.003 --set expert_start=false --jobs 1 --json"
 COMMANDS = {
     "train": shlex.split(f"train maxcut --generations 6 --set offspring=8 {SMALL}"),
@@ -18,9 +22,9 @@ COMMANDS = {
 
 
 def figures(result):
-    """A result's JSON without its paths and measured times."""
+    """A result's JSON without its paths, its measured times and what follows from those."""
     kept = {key: value for key, value in result.items() if key not in ("operator", "folder")}
-    timed = {"time", "seconds", "summary"}
+    timed = {"time", "seconds", "summary", "limit", "verdict", "is_slower"}
     return json.loads(
         json.dumps(kept),
         object_hook=lambda table: {key: table[key] for key in table.keys() - timed},
@@ -39,16 +43,29 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
 
 
-def old_folder(path):
-    """As version 0.1.0 wrote it, before there were reports and checkpoints."""
+def old_folder(path, name="before-checkpoints"):
+    """A copy of a folder that an earlier release wrote."""
     path.mkdir()
-    for name, data in contents(Path(__file__).with_name("format-1")).items():
-        if name == "study.sql":
+    for file, data in contents(FORMAT_1 / name).items():
+        if file == "study.sql":
             with closing(sqlite3.connect(path / "study.db")) as database:
                 database.executescript(data.decode())
         else:
-            (path / name).write_bytes(data)
+            (path / file).write_bytes(data)
     return path
+
+
+def interrupt_at_step(monkeypatch, step, act=None):
+    """Ctrl-C, or `act`, just before this step would be recorded. It happens once."""
+    original, steps = StudyFile.record, {step}
+
+    def record(self, number, trial):
+        if number in steps:
+            steps.clear()
+            act() if act else signal.raise_signal(signal.SIGINT)
+        original(self, number, trial)
+
+    monkeypatch.setattr(StudyFile, "record", record)
 
 
 @contextmanager

@@ -1,12 +1,13 @@
 import base64
 import csv
 import json
+import re
 import shutil
 import signal
 import socket
 import sys
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
+from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
 import pytest
@@ -15,7 +16,16 @@ from playwright.sync_api import expect, sync_playwright
 import metaopt
 from metaopt.training.study import StudyFile
 from tests import helpers
-from tests.folders.support import COMMANDS, old_folder, started, study_of, wait_until
+from tests.folders.support import (
+    COMMANDS,
+    figures,
+    interrupt_at_step,
+    old_folder,
+    started,
+    study_of,
+    trials_of,
+    wait_until,
+)
 
 OFFLINE = [
     "--disable-background-networking",
@@ -89,6 +99,61 @@ def test_the_tables_agree_with_the_result(unbroken):
     history = table(folder, "history")
     assert [int(row["generation"]) for row in history] == list(range(7))
     assert any(row["training lead"] != row["validation lead"] for row in history)
+
+
+def charts_of(folder):
+    page = (Path(folder) / "report.html").read_text("utf-8")
+    return page, [base64.b64decode(each).decode() for each in re.findall(r"base64,([^\"]*)", page)]
+
+
+def test_the_report_of_a_task_shows_successes_and_leads_of_one_sign(cli):
+    Path("idle.rm").write_text('#: solver = "moses"\nNop\n')
+    words = ["validate", "hill-climbing", "random-formula", "--against", "idle.rm", "--out", "out"]
+    finished = cli(*words, "--set", "effort=0.01", "--jobs", 1, "--json")
+    result, (page, charts) = finished.json, charts_of("out")
+    own = result["entries"][0]
+    shares = [float(row["share solved"]) for row in table("out", "budgets")[:6]]
+    assert shares[0] < shares[4] == pytest.approx(own["solved"]) and own["solved"] > 0.2
+    assert "share of runs solved" in charts[0]
+    assert "Means are of the evaluations to a solution" in page
+    assert f"It solves {own['solved']:.0%} of its runs" in page
+    (verdict, _), leads = table("out", "verdicts"), table("out", "differences")
+    lead = np.mean([float(row["idle.rm"]) for row in leads])
+    assert 0 < float(verdict["lead low"]) < lead < float(verdict["lead high"])
+    assert f">{float(verdict['lead low']):,.3g} to " in page
+    wins = sum(float(row["idle.rm"]) > 0 for row in leads)
+    assert f"against idle.rm: {wins} wins" in charts[1]
+
+
+@pytest.mark.filterwarnings("ignore:Some regimes for parameter")
+@pytest.mark.parametrize("name", ["maxcut", "qubo"])
+def test_the_dashboards_best_trial_is_the_tested_champion(name, cli):
+    result = cli(*[name if word == "maxcut" else word for word in COMMANDS["train"]]).json
+    with metaopt.dashboard(result["folder"]) as served:
+        (best,) = served_json(served.url)["best_trials"]
+    attributes = {each["key"]: each["value"] for each in best["user_attrs"]}
+    assert (best["number"], attributes["listing"]) == (7, result["listing"])
+    stored = json.loads(Path(result["folder"], "parameters.json").read_text())["parameters"]
+    assert study_of(result["folder"]).best_params == stored
+
+
+@pytest.mark.parametrize("method", ["POST", "DELETE"])
+def test_renaming_or_deleting_the_study_is_harmless(method, unbroken, cli, monkeypatch):
+    expected = unbroken("train")
+
+    def meddle():
+        with metaopt.dashboard("out") as served:
+            url = served.url.replace("/dashboard/", "/api/") + "/rename" * (method == "POST")
+            headers = {"Content-Type": "application/json"}
+            request = Request(url, b'{"study_name": "mine"}', headers, method=method)
+            build_opener(ProxyHandler({})).open(request).close()
+
+    for step, act in ((2, meddle), (4, None)):
+        interrupt_at_step(monkeypatch, step, act)
+    assert cli(*COMMANDS["train"], "--out", "out").code == 130
+    assert figures(cli(*COMMANDS["train"], "--out", "out").json) == figures(expected)
+    assert trials_of("out") == trials_of(expected["folder"])
+    assert study_of("out").study_name == ("mine" if method == "POST" else "generations")
 
 
 @pytest.mark.parametrize("name", ["<script>alert(1)", "=1+1"])
@@ -182,7 +247,7 @@ def test_the_stock_command_opens_the_same_file(unbroken):
         port = free.getsockname()[1]
     with started(script, address, "--host", "127.0.0.1", "--port", port) as process:
         wait_until(lambda: is_listening(port), process)
-        assert len(served_trials(f"http://127.0.0.1:{port}/api/studies/1")) == 7
+        assert len(served_trials(f"http://127.0.0.1:{port}/api/studies/1")) == 8
 
 
 def is_listening(port):

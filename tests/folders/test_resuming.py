@@ -15,6 +15,7 @@ from tests.folders.support import (
     COMMANDS,
     contents,
     figures,
+    interrupt_at_step,
     old_folder,
     started,
     trials_of,
@@ -22,19 +23,6 @@ from tests.folders.support import (
 )
 
 TINY = {"budget": 30, "jobs": 1, "settings": {"effort": 0.001}}
-
-
-def interrupt_at_step(monkeypatch, step, act=None):
-    """Ctrl-C, or `act`, just before this step would be recorded. It happens once."""
-    original, steps = StudyFile.record, {step}
-
-    def record(self, number, trial):
-        if number in steps:
-            steps.clear()
-            act() if act else signal.raise_signal(signal.SIGINT)
-        original(self, number, trial)
-
-    monkeypatch.setattr(StudyFile, "record", record)
 
 
 def assert_same_run(result, expected):
@@ -158,7 +146,7 @@ def test_generations_outlast_a_failing_objective_and_an_edited_one_is_noticed(
         metaopt.train(problems, tmp_path, generations=3, **TINY)
     assert len(trials_of(tmp_path)) == 2
     state["offset"] = 1
-    with pytest.raises(metaopt.InputError, match="the objective or the solver gives other results"):
+    with pytest.raises(metaopt.InputError, match="your class is not what it was: see state"):
         metaopt.train(problems, tmp_path, generations=3, **TINY)
     state["offset"] = 0
     assert metaopt.train(problems, tmp_path, generations=3, **TINY).generations == 3

@@ -10,7 +10,7 @@ from metaopt.operator_file import load_operator
 from metaopt.problems.classes import load_class
 from metaopt.problems.splits import split_for_training
 from tests import helpers
-from tests.folders.support import COMMANDS, figures, study_of, trials_of
+from tests.folders.support import COMMANDS, study_of, trials_of
 
 QUICK = {"budget": 200, "jobs": 1, "settings": {"effort": 0.003}}
 # On 30 bits it does nothing unless the constant is raised.
@@ -21,7 +21,14 @@ def test_three_trials_and_three_more_are_six_in_one_go(unbroken, cli):
     whole = unbroken("tune")
     assert cli(*COMMANDS["tune"], "--trials", 3, "--out", "out").json["trials"] == 3
     assert trials_of("out") == trials_of(whole["folder"])[:3]
-    assert figures(cli(*COMMANDS["tune"], "--out", "out").json) == figures(whole)
+    extended = cli(*COMMANDS["tune"], "--out", "out").json
+    same = ("listing", "mean", "baseline_mean", "best_parameters", "interval")
+    assert [extended[key] for key in same] == [whole[key] for key in same]
+    assert (extended["looks"], whole["looks"]) == (2, 1)
+    assert "reuses the test set, so p-values are multiplied by 2" in extended["summary"]
+    p_values = [[each["p_value"] for each in one["entries"][1:4]] for one in (extended, whole)]
+    assert p_values[0] == pytest.approx(np.minimum(2 * np.array(p_values[1]), 1))
+    assert min(p_values[1]) < 0.5
     assert trials_of("out") == trials_of(whole["folder"])
     assert (
         "trials was 24, and is now 3" in cli(*COMMANDS["tune"], "--trials", 3, "--out", "out").err

@@ -1,7 +1,7 @@
 """A plain interpreter of the register machine: the compiler's and the simplifier's oracle.
 
-It makes a run's first child, on a knapsack instance. With `Wyrand` streams it draws the numbers
-that the compiled code draws.
+It makes a run's first child, on an instance of one of the `worlds`. With `Wyrand` streams it draws
+the numbers that the compiled code draws.
 """
 
 import math
@@ -10,7 +10,7 @@ from contextlib import suppress
 import numpy as np
 from scipy import stats
 
-from tests.helpers import PENALTY
+from tests.machine.worlds import world_of
 
 MASK = 2**64 - 1
 STEP, MIX = 0x2D358DCCAA6C78A5, 0x8BB84B93962EACC9
@@ -62,11 +62,14 @@ def whole(value):
 
 
 class Machine:
-    def __init__(self, model, parent, draws, family_draws):
+    progress = 1 / 2**50  # the first member is one evaluation of a sample's budget
+
+    def __init__(self, model, parent, draws, family_draws, sweep=0, last_flip=0):
         self.model, self.draws, self.family_draws = model, draws, family_draws
         self.parent, self.bits, self.size = parent, parent.copy(), len(parent)
         self.cells = [0.0] + [2.0 * bit - 1 for bit in parent.tolist()]
-        self.registers, self.memory, self.sweep = [0.0] * 5, 0.0, 0
+        self.registers, self.memory, self.sweep = [0.0] * 5, 0.0, sweep
+        self.world, self.last_flip, self.constraint = world_of(model, parent), last_flip, []
         self.offer, self.flips, self.jumps = (0, -math.inf), [], 0
         self.order = [*np.flatnonzero(parent), *np.flatnonzero(parent == 0)[::-1]]
 
@@ -100,7 +103,7 @@ class Machine:
             self.jumps += done > 0
             if self.jumps > 8 * (self.size + 1):
                 raise Finished
-            if guarded and self.room(self.bits) >= 0:
+            if guarded and self.world.slack(self.bits) >= 0:
                 return
             self.block(program, first, last, (*passes, done))
 
@@ -135,16 +138,48 @@ class Machine:
             self.bits[cell - 1] ^= 1
             self.cells[cell] *= -1
             self.flips.append(cell)
-
-    def room(self, bits):
-        return int(self.model.capacity[0] - self.model.weight[0] @ bits)
+            self.last_flip = cell - 1
+            self.world.flipped(self.bits, cell - 1)
 
     def gain(self, bits, base):
-        def fitness(string):
-            price = self.model.profit.mean() / self.model.weight.mean()
-            return self.model.profit @ string - PENALTY * (price * max(-self.room(string), 0))
+        return (self.world.fitness(bits) - self.world.fitness(base)) / self.world.scale
 
-        return (fitness(bits) - fitness(base)) / self.model.profit.mean()
+    def damage(self, cell):
+        return self.world.damage(self.bits, cell - 1) / self.world.scale if cell else 0.0
+
+    def pick_violated(self):
+        members = self.world.violated(self)
+        first = self.family_draws.below(len(members)) if members else 0
+        self.constraint = members[first:] + members[:first]
+        return self.constraint[0] if members else 0
+
+    def pick_next(self):
+        self.constraint = self.constraint[1:] + self.constraint[:1]
+        return self.constraint[0] if self.constraint else 0
+
+    def pick_near(self):
+        return self.pick(self.world.near(self.last_flip, self.family_draws), self.family_draws)
+
+    def asymmetric(self, to_set, to_clear):
+        for cells, mean in ((self.with_bit(0), to_set), (self.with_bit(1), to_clear)):
+            at, chance = 0, min(mean / len(cells), 1) if cells else 0
+            while chance > 0 and len(self.flips) < 4 * (self.size + 1):
+                rate = -math.log1p(-chance) if chance < 1 else math.inf
+                gap = self.draws.exponential() / rate
+                if not gap < len(cells) - at:
+                    break
+                at += int(gap) + 1
+                self.flip(cells[at - 1])
+
+    def repair(self):
+        """Chu and Beasley's."""
+        for cell in self.ranked("ratio", True):
+            if self.bits[cell - 1] and self.world.slack(self.bits) < 0:
+                self.flip(cell)
+        for cell in self.ranked("ratio", False):
+            added = self.bits | (np.arange(self.size) == cell - 1)
+            if not self.bits[cell - 1] and self.world.slack(added) >= 0:
+                self.flip(cell)
 
     def feature(self, cell, name):
         return float(np.float32(self.model.features[name][cell - 1])) if cell else 0.0
@@ -235,7 +270,13 @@ MEANINGS = {
     "PickAny": lambda m: m.draws.below(m.size) + 1,
     "PickOne": lambda m: m.pick(m.with_bit(1)),
     "PickZero": lambda m: m.pick(m.with_bit(0)),
-    "PickViolated": lambda m: m.pick(m.with_bit(m.room(m.bits) < 0), m.family_draws),
+    "PickViolated": Machine.pick_violated,
+    "PickNext": Machine.pick_next,
+    "PickNear": Machine.pick_near,
+    "Width": lambda m: len(m.constraint),
+    "Damage": Machine.damage,
+    "Unrest": lambda m, b: float(b > 0),
+    "Progress": lambda m: m.progress,
     "PickSweep": Machine.pick_sweep,
     "PickTop": Machine.pick_top,
     "PickBest": Machine.pick_best,
@@ -248,7 +289,7 @@ MEANINGS = {
     "Hint": lambda m, b: 0.0,
     "Gain": lambda m, b: m.gain(m.bits ^ (np.arange(m.size) == b - 1), m.bits),
     "Change": lambda m: m.gain(m.bits, m.parent),
-    "Slack": lambda m: m.room(m.bits) / m.model.weight.mean(),
+    "Slack": lambda m: m.world.slack(m.bits),
     "Size": lambda m: m.size,
     "Recall": lambda m: m.memory,
     "Remember": lambda m, a: setattr(m, "memory", a),
@@ -256,6 +297,8 @@ MEANINGS = {
     "Offer": Machine.make_offer,
     "Commit": Machine.commit,
     "Scatter": Machine.scatter,
+    "Asymmetric": Machine.asymmetric,
+    "Repair": Machine.repair,
 }
 CONTROL = ("Stp", "If", "IfRand", "Rpt", "Loop", "While")
 
@@ -264,6 +307,9 @@ def first_child(program, instance, parent, seed, repeat):
     """The child that the compiled program makes in that run."""
     run = Wyrand(keyed(keyed(seed, instance.fingerprint), repeat))
     draws = Wyrand(keyed(run.state, 1))
-    for _ in range(1 + math.ceil(len(parent) / 64)):  # the run's own draws before its first child
+    last_flip = run.below(len(parent))
+    for _ in range(math.ceil(len(parent) / 64)):  # the parent's bits
         run.below(1)
-    return Machine(instance.model, parent, draws, run).child(program)
+    return Machine(instance.model, parent, draws, run, repeat % len(parent), last_flip).child(
+        program
+    )

@@ -4,15 +4,23 @@ import numpy as np
 import pytest
 from scipy import stats
 
+from metaopt.machine.instructions import INSTRUCTIONS
 from metaopt.machine.simplifier import simplify
 from tests import helpers
 from tests.machine.interpreter import CONTROL, MEANINGS, ByPlace, Machine, Wyrand, first_child
 
+WORLDS = {"knapsack": {}, "maxsat": {"weights": 5, "ratio": 6}, "qubo": {"degree": 3}}
+
 
 def alphabet_of(solver, published):
-    alphabet = replace(solver, published=published).alphabet(expert=False)
-    known = [each for each in alphabet.definitions if each.name in (*MEANINGS, *CONTROL)]
-    return replace(alphabet, definitions=tuple(known))
+    return replace(solver, published=published).alphabet(expert=True)
+
+
+def test_the_interpreter_and_its_worlds_cover_every_instruction():
+    solvers = [helpers.instances_of(name)[0] for name in WORLDS]
+    covered = {each.name for solver in solvers for each in alphabet_of(solver, False).definitions}
+    on_bits = {each.name for each in INSTRUCTIONS.values() if "bits" in each.subjects}
+    assert on_bits == covered == {*MEANINGS, *CONTROL}
 
 
 def without_rare_chances(program):
@@ -25,9 +33,12 @@ def without_rare_chances(program):
     )
 
 
-@pytest.mark.parametrize(("published", "size"), [(True, 9), (False, 9), (False, 131)])
-def test_random_programs_make_the_interpreters_children(published, size):
-    solver, (instance,) = helpers.instances_of("knapsack", size=size)
+@pytest.mark.parametrize(
+    ("name", "published", "size"),
+    [("knapsack", True, 9), ("knapsack", False, 131), *((name, False, 9) for name in WORLDS)],
+)
+def test_random_programs_make_the_interpreters_children(name, published, size):
+    solver, (instance,) = helpers.instances_of(name, size=size, **WORLDS[name])
     rng, alphabet, moving = np.random.default_rng(size), alphabet_of(solver, published), 0
     for _ in range(120):
         program = without_rare_chances(helpers.random_program(rng, alphabet, rng.integers(2, 18)))
@@ -36,6 +47,29 @@ def test_random_programs_make_the_interpreters_children(published, size):
         assert children.tolist() == expected, program
         moving += (parents != children).any()
     assert moving > 15
+
+
+@pytest.mark.parametrize(
+    ("name", "listing"),
+    [
+        ("knapsack", "Set 0 2.5; Set 1 1.5; Asymmetric 0 1"),
+        ("knapsack", "Set 0 5; Scatter 0; Repair"),
+        ("knapsack", f"Progress 0 {3 * 2**50}; Flip 0"),
+        ("maxsat", "Rpt 3 3; PickViolated 0; PickNext 0; Flip 0"),
+        ("maxsat", "PickViolated 0; Width 1; Flip 1"),
+        ("maxsat", "PickAny 0; Damage 1 0 3; Flip 1"),
+        ("maxsat", "Rpt 3 2; PickNear 0; Flip 0"),
+        ("qubo", "Rpt 3 2; PickNear 0; Flip 0"),
+        ("qubo", "PickAny 0; Unrest 1 0 4; Flip 1"),
+    ],
+)
+def test_instructions_that_random_programs_seldom_expose(name, listing):
+    """Here each decides which bits flip."""
+    solver, (instance,) = helpers.instances_of(name, size=9, **WORLDS[name])
+    program = helpers.operator(listing).program
+    parents, children = helpers.sample(solver, program, instance, 60)
+    expected = [first_child(program, instance, one, 0, at) for at, one in enumerate(parents)]
+    assert children.tolist() == expected != parents.tolist()
 
 
 @pytest.mark.parametrize(
@@ -57,9 +91,11 @@ def test_loops_with_rare_chances_keep_their_distribution(listing):
     assert helpers.same_distribution(*labels) > 1e-3
 
 
-@pytest.mark.parametrize("published", [True, False])
-def test_simplifying_changes_no_child(published):
-    solver, (instance,) = helpers.instances_of("knapsack", size=7)
+@pytest.mark.parametrize(
+    ("name", "published"), [("knapsack", True), *((name, False) for name in WORLDS)]
+)
+def test_simplifying_changes_no_child(name, published):
+    solver, (instance,) = helpers.instances_of(name, size=7, **WORLDS[name])
     rng, alphabet, removed = np.random.default_rng(0), alphabet_of(solver, published), 0
     for _ in range(500):
         program = helpers.random_program(rng, alphabet, rng.integers(2, 16), number_lines=True)

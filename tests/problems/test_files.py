@@ -183,7 +183,7 @@ def test_optima_come_from_a_sibling_folder(tmp_path):
     assert [each.optimum for each in load_class(tmp_path).instances] == [123]
 
 
-@pytest.mark.parametrize("value", ["1.309", "1,309"])
+@pytest.mark.parametrize("value", ["1.309", "1,309", "2.000"])
 def test_an_optimum_that_may_have_a_thousands_mark_is_not_guessed(tmp_path, value):
     (helpers.write_knapsacks(tmp_path, 1) / "optima.csv").write_text(f"file;value\ns0.kp;{value}\n")
     with pytest.raises(metaopt.InputError, match=r"optima\.csv, line 2: .* thousands"):

@@ -235,7 +235,9 @@ def test_a_continuous_target_is_regression(tmp_path):
         header="y,a,b",
         comments="",
     )
-    assert solved(tmp_path / "t.csv", target="y").best == 0
+    run = solved(tmp_path / "t.csv", target="y")
+    assert run.solved
+    assert 0 < run.best < 1e-7  # what the file's rounding leaves
 
 
 def test_an_operator_is_trained_on_a_folder_of_cases(tmp_path):

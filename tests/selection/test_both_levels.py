@@ -66,9 +66,11 @@ def test_at_the_meta_level_every_scheme_prefers_the_better_operators_at_about_on
     job, arena = arena_for("hamming-p1-64", 300)
     listings = [f"IfRand {percent} 2; PickAny 0; Flip 0" for percent in [99] * 4 + [1] * 16]
     candidates = [job.candidate(helpers.operator(listing)) for listing in listings]
-    parents, ranking = choose_parents(arena, candidates, 400, scheme)
+    parents, ranking = choose_parents(arena, candidates, 4000, scheme)
     assert set(ranking[:4]) == set(candidates[:4])
-    assert np.mean([parent in candidates[:4] for parent in parents]) > 0.2
+    # Chance gives the four 0.2, with a standard error of 0.006, and a tournament of six 1 - 0.8^6.
+    least = 0.28 if scheme == "proportional" else 0.97 if "lexicase" in scheme else 0.7
+    assert np.mean([parent in candidates[:4] for parent in parents]) > least
     assert job.evaluator.runs_made == pytest.approx(20 * arena.runs, rel=0.11)
 
 

@@ -52,7 +52,7 @@ def test_the_folder_holds_the_split_the_results_and_a_study(training, tmp_path):
     assert sum(float(row[1]) for row in rows) / 12 == pytest.approx(training.mean)
     copy = shutil.copy(training.folder / "study.db", tmp_path)
     trials = optuna.load_study(study_name=None, storage=f"sqlite:///{copy}").trials
-    assert len(trials) == 3
+    assert len(trials) == 4  # three generations, and the champion
     assert "population" in trials[0].params
 
 

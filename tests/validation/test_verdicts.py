@@ -3,11 +3,16 @@ from itertools import product
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from scipy import stats
 
 import metaopt
 from metaopt.problems.classes import load_class
-from metaopt.validation import statistics
+from metaopt.solvers.ga.solver import GeneticAlgorithm
+from metaopt.solvers.interface import OUTCOME
+from metaopt.validation import speedup, statistics
+from metaopt.validation.results import Speedup
 from tests import helpers
 
 QUICK = {"effort": 0.1}
@@ -21,6 +26,18 @@ def test_the_signed_rank_test_equals_counting_every_assignment_of_signs():
     test = statistics.signed_rank_test(differences)
     assert test.p_value == pytest.approx(np.mean(np.array(sums) >= ranks @ np.sign(untied)))
     assert test.effect_size == pytest.approx((32 - 4) / 36)
+
+
+@given(st.lists(st.integers(-3, 3).filter(bool), min_size=2, max_size=9))
+@settings(max_examples=25)
+def test_with_ties_it_equals_scipys_permutation_method(differences):
+    expected = stats.wilcoxon(differences, method=stats.PermutationMethod()).pvalue
+    assert statistics.signed_rank_test(np.array(differences, float))[0] == pytest.approx(expected)
+
+
+def test_when_all_sizes_tie_it_is_the_sign_test():
+    p_value, _ = statistics.signed_rank_test(np.repeat([1.0, -1.0], [60, 40]))
+    assert p_value == pytest.approx(stats.binomtest(60, 100).pvalue)
 
 
 def test_holms_correction():
@@ -68,6 +85,42 @@ def test_the_speed_up_of_an_operator_over_its_lazy_twin_is_the_laziness():
         "one-point", "hamming-p1-64", against=lazy, budget=80, cost="evaluations"
     )
     assert result.speedup.evaluations == pytest.approx(3, rel=0.1)
+
+
+def test_a_speed_up_that_is_matched_beyond_the_cap_says_at_least():
+    arena, matched = None, speedup.Point(quality=1, evaluations=4000, seconds=50, steps=1)
+    outcomes = np.zeros(1, OUTCOME)
+    ladder = speedup.Ladder(arena, ["baseline"], [], matched, lambda *_: outcomes)
+    assert ladder.speedup(speedup.Point(1, 100, 1, 1)) == Speedup(32, 32, "at least")
+
+
+def test_a_speed_up_at_the_cap_says_at_least(tmp_path):
+    slow = helpers.operator("IfRand 1 2; PickAny 0; Flip 0")
+    assert speedup.least([Speedup(32, 20, "at least"), Speedup(32, 25)]).limit == "at least"
+    assert speedup.least([Speedup(32, 32, "at least"), Speedup(4, 5)]) == Speedup(4, 5)
+    options = {"budget": 200, "cost": "evaluations", "settings": QUICK, "out": tmp_path}
+    result = metaopt.validate("one-point", "hamming-p1-64", against=slow, **options)
+    assert "speed-up at least 32.0x" in result.summary
+    assert "at least 32× evaluations<br>at least" in result.report.read_text("utf-8")  # noqa: RUF001
+
+
+@pytest.mark.parametrize(("slowdown", "verdict"), [(1, "better"), (1000, "no difference")])
+def test_a_lead_in_work_is_no_win_while_it_takes_more_time(monkeypatch, slowdown, verdict):
+    lazy, score = helpers.operator("IfRand 25 2; PickAny 0; Flip 0"), GeneticAlgorithm.score
+
+    def timed(self, program, *arguments):
+        outcomes = score(self, program, *arguments)
+        outcomes["seconds"] = outcomes["steps"] * (slowdown if len(program) == 2 else 1)
+        return outcomes
+
+    monkeypatch.setattr(GeneticAlgorithm, "score", timed)
+    result = metaopt.validate("one-point", "maxcut", against=lazy, budget=300, settings=QUICK)
+    assert (result.verdict, result.general.verdict, result.p_value < 0.01) == (
+        verdict,
+        verdict,
+        True,
+    )
+    assert ("of the CPU time" in result.summary) == result.is_slower == (slowdown > 1)
 
 
 def test_a_weak_operator_loses_to_the_strongest_of_both_tiers():

@@ -59,7 +59,7 @@ def random_sequences(rng: np.random.Generator, count: int, avoid: Iterable[str])
     while len(found) < count:
         keys = _number(rng)
         for _ in range(rng.integers(3)):
-            keys += rng.choice(list(_SIGNS)) + _number(rng)
+            keys += f"{rng.choice(list(_SIGNS))}{_number(rng)}"
         keys += "=" if set(keys) & set(_SIGNS) else ""
         keys = keys if rng.random() < 0.7 else keys[: rng.integers(len(keys)) + 1]
         if keys not in avoided and not display(keys[:-1])[1]:

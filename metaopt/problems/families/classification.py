@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metaopt.errors import located
+from metaopt.errors import counted, located
 from metaopt.native.blocks import Int64s
 from metaopt.problems.conditions import USUAL_CONDITIONS, Condition, choose_conditions
 from metaopt.problems.datasets import Dataset, read_dataset
+from metaopt.problems.documents import Document
 from metaopt.problems.family import Family, Instance, task_instance
-from metaopt.problems.tokens import Document
 from metaopt.problems.truth_table import TruthTable
+from metaopt.tables.settings import DECIMAL, HEADER, MISSING, SPELLINGS, TEXT, TOTALS
 
 NO_ROWS = np.empty(0, np.int64)
 
@@ -30,7 +31,7 @@ class Tables:
     """The `model` of a table's instance."""
 
     training: Dataset
-    test: Dataset | None = None
+    test: Document | None = None
 
 
 def asking_order(labels: Int64s) -> list[int]:
@@ -76,13 +77,21 @@ def check_classes(data: Dataset) -> None:
 
 def read_table(document: Document) -> Sequence[Instance]:
     """For training operators, a table stands for the question about its commonest class."""
-    data = read_dataset(document.path, document.target)
+    data = read_dataset(document.table, document.target)
     question = ask(data, asking_order(data.labels)[-1], np.arange(len(data.labels)))
     return [replace(question.instance, model=Tables(data))]
 
 
-def with_test(training: Instance, test: Instance) -> Instance:
-    return replace(training, model=Tables(training.model.training, test.model.training))
+def with_test(training: Instance, test: Document) -> Instance:
+    return replace(training, model=Tables(training.model.training, test))
+
+
+def _describe(instance: Instance) -> str:
+    data = instance.model.training
+    numeric = sum(column.is_numeric for column in data.columns)
+    sizes = counted(len(data.labels), "row"), counted(len(data.columns), "column")
+    classes = f"{counted(len(data.classes), 'class')} in {data.target!r}"
+    return f"{', '.join(sizes)} ({numeric:,} of numbers) and {classes}"
 
 
 FAMILIES = [
@@ -93,7 +102,10 @@ FAMILIES = [
         solvers=("moses", "push"),
         budget=50_000,
         brief_budget=2000,
-        recognisable=False,
+        resembles=None,
+        describe=_describe,
+        takes_target=True,
+        read_settings=(HEADER, DECIMAL, TOTALS, SPELLINGS, MISSING, TEXT),
         with_test=with_test,
     )
 ]

@@ -1,6 +1,8 @@
 """The 0/1 knapsack problem, with one constraint or several."""
 
+import re
 from collections.abc import Sequence
+from itertools import islice, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,17 +14,19 @@ from metaopt.native.jit import inlined
 from metaopt.native.random import below
 from metaopt.parameters import Parameter
 from metaopt.problems.arrays import ranks, squashed
+from metaopt.problems.documents import Document, Line
 from metaopt.problems.family import (
     Family,
     Instance,
     by_role,
     check_entries,
     endless,
+    fingerprint,
     make_instance,
     size_option,
     sorted_rows,
 )
-from metaopt.problems.tokens import NUMBER, Document, Tokens
+from metaopt.problems.tokens import NUMBER, Tokens, Words
 from metaopt.search.moves import flip_and_look, look
 from metaopt.search.state import Member, Problem, Search
 
@@ -38,16 +42,16 @@ class Knapsack:
         self.item_weight = np.where(self.weight.any(axis=1), self.weight.mean(axis=1), 1.0)
         self.excess_price = self.scale / self.item_weight / len(self.capacity)
         burden = np.maximum(self._row_prices() @ self.weight, 1e-12)
-        self.by_ratio = np.argsort(-self.profit / burden, kind="stable")
-        loads = np.cumsum(self.weight[:, self.by_ratio], axis=1)
-        critical = self.by_ratio[min((loads <= self.capacity[:, None]).all(0).sum(), self.size - 1)]
+        self.by_ratio = np.argsort(-self.profit / burden, kind="stable").astype(np.int32)
+        fits = np.cumsum(self.weight[:, self.by_ratio], axis=1) <= self.capacity[:, None]
+        critical = self.by_ratio[min(fits.all(0).sum(), self.size - 1)]
         margin = self.profit - burden * (self.profit[critical] / burden[critical])
         self.features = {
-            "ratio": ranks(self.profit / burden),
-            "margin": squashed(margin),
-            "core": ranks(-np.abs(margin)),
-            "profit": ranks(self.profit),
-            "weight": ranks(burden),
+            "ratio": ranks(self.profit / burden).astype(np.float32),
+            "margin": squashed(margin).astype(np.float32),
+            "core": ranks(-np.abs(margin)).astype(np.float32),
+            "profit": ranks(self.profit).astype(np.float32),
+            "weight": ranks(burden).astype(np.float32),
         }
 
     def _row_prices(self) -> Any:
@@ -181,11 +185,12 @@ def repair(search: Search, problem: Items, member: Member) -> None:
 
 
 def build(profit: Int64s, weight: Int64s, capacity: Int64s, divisor: int = 1) -> Instance:
+    key = fingerprint(sorted_rows(np.column_stack([profit, np.atleast_2d(weight).T])), capacity)
     model = Knapsack(profit, weight, capacity)
     return make_instance(
         Items,
         model,
-        (sorted_rows(np.column_stack([profit, model.weight.T])), capacity),
+        key,
         divisor=divisor,
         state_size=len(capacity),
         rows=len(capacity),
@@ -216,76 +221,117 @@ def draw_multiple(rng: np.random.Generator, size: int, rows: int, tightness: flo
     return build(profit, weight, (tightness * weight.sum(axis=1)).astype(np.int64))
 
 
-def _from_tokens(
+_Numbers = tuple[Int64s, Int64s, Int64s, int]  # the arguments of `build`
+
+
+def _numbers(
     tokens: Tokens, profits: range, weights: Sequence[range], capacities: range
-) -> Instance:
+) -> _Numbers:
     profit, divisor = tokens.amounts(profits, "a profit")
-    rows = [
-        tokens.amounts([*row, capacity], "a weight or capacity")[0]
+    places = (
+        np.r_[row.start : row.stop : row.step, capacity]
         for row, capacity in zip(weights, capacities, strict=True)
-    ]
-    return build(profit, np.array(rows)[:, :-1], np.array(rows)[:, -1], divisor)
+    )
+    what = "a weight or capacity"
+    rows = np.array([tokens.amounts(at, what, ends_in_capacity=True)[0] for at in places])
+    return profit, rows[:, :-1], rows[:, -1], divisor
 
 
 def read(document: Document) -> list[Instance]:
-    rows = document.rows()
-    starts = [at for at, (_, words) in enumerate(rows) if words[0].lower() == "n"]
-    if starts and [words[0].lower() for _, words in rows[starts[0] + 1 :][:1]] == ["c"]:
-        ends = [*(start - 1 for start in starts[1:]), len(rows)]  # a name precedes each
-        return [_read_block(document, rows[a:b]) for a, b in zip(starts, ends, strict=True)]
-    tokens = document.tokens()
-    size = tokens.count("the number of items")
-    if (tokens.row_width(0), tokens.row_width(1)) == (1, 3):  # Jooken's: ids, and capacity last
+    keys = [line.words[0].lower() for line in islice(document.lines(), 10)]
+    if ("n", "c") in pairwise(keys):
+        lines = list(document.lines())
+        starts = [at for at, line in enumerate(lines) if line.words[0].lower() == "n"]
+        ends = [*(lines[at - 1].start for at in starts[1:]), None]  # a name precedes each
+        return [
+            _read_block(document, lines[a : a + 5], b) for a, b in zip(starts, ends, strict=True)
+        ]
+    return [build(*_read_items(document.tokens()))]
+
+
+def _read_items(tokens: Tokens) -> _Numbers:
+    has_ids, size = tokens.widths(2) == [1, 3], tokens.count("the number of items")
+    if has_ids:  # Jooken's, with the capacity last
         ids, profits, weights = tokens.table(size, 3, "items")
-        if len(set(tokens.wholes(ids, "an item's id", 0, size).tolist())) < size:
+        if len(np.unique(tokens.wholes(ids, "an item's id", 0, size))) < size:
             raise tokens.error(ids[-1], "two items have the same id")
         capacity = tokens.take(1, "the capacity")
     else:
         capacity = tokens.take(1, "the capacity")
         profits, weights = tokens.table(size, 2, "items")
-        if tokens.left == size and set(tokens.words[tokens.at :]) <= {"0", "1"}:
+        if tokens.left == size and tokens.words.are("01")[tokens.at :].all():
             tokens.take(size, "a solution")
     tokens.end()
-    return [_from_tokens(tokens, profits, [weights], capacity)]
+    return _numbers(tokens, profits, [weights], capacity)
 
 
-def _read_block(document: Document, rows: list[tuple[int, list[str]]]) -> Instance:
-    """One instance of Pisinger's CSV layout."""
+def _read_block(document: Document, first: list[Line], end: int | None) -> Instance:
+    """One instance of Pisinger's CSV layout, from its first lines and the place of its end."""
     header: dict[str, Tokens] = {}
-    for number, (key, *rest) in rows[:4]:
+    for number, _, (key, *rest) in first[:4]:
         if not NUMBER.fullmatch(key):
-            header[key.lower()] = Tokens(document.path, [(number, rest)])
+            header[key.lower()] = Tokens(document.path, Words(" ".join(rest), number))
     if "c" not in header:
-        raise located(document.path, rows[0][0], "no line `c CAPACITY` follows this one")
+        raise located(document.path, first[0].number, "no line `c CAPACITY` follows this one")
     size = header["n"].count("the number of items")
-    body = [row for row in rows[len(header) :] if not row[1][0].startswith("--")]
-    tokens = Tokens(document.path, [(rows[1][0], header["c"].words), *body])
+    header["c"].take(1, "the capacity")
+    # From the capacity on, without the other headings and the closing rule.
+    text = re.sub(r"(?im)^ *(c\b|(z|time|--).*)", "", document.plain[first[1].start : end])
+    tokens = Tokens(document.path, Words(text, first[1].number))
     capacity = tokens.take(1, "the capacity")
     _, profits, weights, _ = tokens.table(size, 4, "items")
     tokens.end()
-    instance = _from_tokens(tokens, profits, [weights], capacity)
-    if "z" in header:
-        optimum, divisor = header["z"].amounts(header["z"].take(1, "z"), "z", signed=True)
-        instance.optimum = _known(int(optimum[0]), divisor)
+    instance = build(*_numbers(tokens, profits, [weights], capacity))
+    instance.optimum = _stated_optimum(header["z"]) if "z" in header else None
     return instance
 
 
-def _known(optimum: int, divisor: int) -> float | None:
-    return None if optimum <= 0 else optimum if divisor == 1 else optimum / divisor
+def _stated_optimum(tokens: Tokens) -> float | None:
+    (optimum,), divisor = tokens.amounts(tokens.take(1, "the optimum"), "the optimum", signed=True)
+    return None if optimum <= 0 else int(optimum) if divisor == 1 else int(optimum) / divisor
 
 
 def read_multiple(document: Document) -> list[Instance]:
-    """OR-Library's layout, with or without the leading count of instances."""
-    tokens, instances = document.tokens(), []
-    for _ in range(tokens.count("the number of instances") if tokens.row_width(0) == 1 else 1):
-        size, rows = tokens.count("the number of items"), tokens.count("the number of constraints")
-        optimum, divisor = tokens.amounts(tokens.take(1, "the optimum"), "the optimum")
-        profits, cells = tokens.take(size, "profits"), tokens.take(size * rows, "weights")
-        weights = [cells[row * size : (row + 1) * size] for row in range(rows)]
-        instances.append(_from_tokens(tokens, profits, weights, tokens.take(rows, "capacities")))
-        instances[-1].optimum = _known(int(optimum[0]), divisor)
+    """OR-Library's two layouts, with or without the leading count of instances."""
+    tokens = document.tokens()
+    is_bundle = tokens.widths(1) == [1]
+    count = tokens.count("the number of instances") if is_bundle else 1
+    instances = [_read_rows(tokens, _is_mknap2(tokens, is_bundle)) for _ in range(count)]
     tokens.end()
     return instances
+
+
+def _is_mknap2(tokens: Tokens, is_bundle: bool) -> bool:
+    """Both layouts have equally many numbers, so only their lines tell them apart.
+
+    In mknap2 the two counts have a line of their own, and so has the optimum at the end.
+    """
+    first, second = tokens.widths(2)
+    if first == 3 or tokens.left < 3 or tokens.words[tokens.at + 2] == "0":
+        return False
+    rows, size = tokens.words.digits[tokens.at : tokens.at + 2].tolist()
+    ends_alone = size > 1 and tokens.at + 2 + size + rows + size * rows in tokens.words.row_starts
+    if first == 2 and second > 1 and ends_alone:
+        return True
+    if is_bundle or (second and first != 2 and not ends_alone):
+        return False
+    layouts = "`items constraints optimum` as in mknap1, or `constraints items` as in mknap2"
+    raise tokens.error(tokens.at, f"the first line must be {layouts}, with the profits below it")
+
+
+def _read_rows(tokens: Tokens, is_mknap2: bool) -> Instance:
+    if is_mknap2:
+        rows, size = tokens.count("the number of constraints"), tokens.count("the number of items")
+        profits, capacities = tokens.take(size, "profits"), tokens.take(rows, "capacities")
+        cells, optimum = tokens.take(size * rows, "weights"), _stated_optimum(tokens)
+    else:
+        size, rows = tokens.count("the number of items"), tokens.count("the number of constraints")
+        optimum, profits = _stated_optimum(tokens), tokens.take(size, "profits")
+        cells, capacities = tokens.take(size * rows, "weights"), tokens.take(rows, "capacities")
+    weights = [cells[row * size : (row + 1) * size] for row in range(rows)]
+    instance = build(*_numbers(tokens, profits, weights, capacities))
+    instance.optimum = optimum
+    return instance
 
 
 def _family(name: str, **particular: Any) -> Family:
@@ -294,6 +340,7 @@ def _family(name: str, **particular: Any) -> Family:
         by_role(reset, flip, probe, slack, pick_violated, repair),
         features=("ratio", "margin", "core", "profit", "weight"),
         model=Knapsack,
+        measure="profit",
         partitioning=("pick_violated",),
         **particular,
     )

@@ -1,6 +1,8 @@
 """Weighted partial MAX-SAT. The objective is the falsified weight."""
 
+import re
 from decimal import Decimal
+from itertools import islice
 
 import numpy as np
 
@@ -9,6 +11,7 @@ from metaopt.native.blocks import Int64s
 from metaopt.parameters import Parameter
 from metaopt.problems import clauses
 from metaopt.problems.clauses import Clauses
+from metaopt.problems.documents import Document, Line
 from metaopt.problems.family import (
     Family,
     Instance,
@@ -17,10 +20,10 @@ from metaopt.problems.family import (
     endless,
     size_option,
 )
-from metaopt.problems.tokens import MAX_ENTRIES, MAX_SIZE, NUMBER, Document, Tokens
+from metaopt.problems.tokens import MAX_ENTRIES, MAX_SIZE, NUMBER, Tokens, Words
 
 HARD = -1
-Rows = list[tuple[int, list[str]]]
+_CLAUSES_SAMPLED = 100
 
 
 def draw(rng: np.random.Generator, size: int, ratio: float, width: int, weights: int) -> Instance:
@@ -33,44 +36,56 @@ def draw(rng: np.random.Generator, size: int, ratio: float, width: int, weights:
     return clauses.build(Clauses(size, literals.ravel(), rng.integers(1, weights + 1, count)))
 
 
-def _statements(document: Document) -> Rows:
-    """The lines from the header or first clause to the end mark, without comments."""
-    rows: Rows = []
-    for number, words in document.rows():
-        first = words[0].lower()
-        if first.startswith("%"):
-            break
-        if not first.startswith("c") and (rows or first in ("p", "h") or NUMBER.fullmatch(first)):
-            rows.append((number, words))
-    if not rows:
-        raise located(document.path, 1, "the file holds no clauses")
-    return rows
+def _first_statement(document: Document) -> Line | None:
+    """The header, or else the first clause."""
+    for line in document.lines():
+        if line.words[0].lower() in ("p", "h") or NUMBER.fullmatch(line.words[0]):
+            return line
+    return None
+
+
+def resembles(document: Document) -> bool:
+    """Without a header, any numbers with some zeros would pass, so each line must be one clause."""
+    if not (first := _first_statement(document)):
+        return False
+    lines = (line.words for line in document.lines() if line.number >= first.number)
+    rows = islice((words for words in lines if words[0][0] not in "cC"), _CLAUSES_SAMPLED)
+    is_clause = (words[1:].count("0") == 1 and words[-1] == "0" for words in rows)
+    return first.words[0].lower() == "p" or all(is_clause)
+
+
+def _body(document: Document, first: Line) -> Tokens:
+    """The clauses, without the header, the comments and what follows the end mark."""
+    text = re.split(r"(?m)^\s*%", document.plain[first.start :], maxsplit=1)[0]
+    text = re.sub(r"(?im)\A[ \t]*p.*|^[ \t]*c.*", "", text)
+    return Tokens(document.path, Words(text, first.number))
 
 
 def read(document: Document) -> list[Instance]:
-    rows = _statements(document)
+    if not (first := _first_statement(document)):
+        raise located(document.path, 1, "the file holds no clauses")
     size, count, top, weighted = 0, None, None, True
-    if rows[0][1][0].lower() == "p":
-        (number, words), rows = rows[0], rows[1:]
+    number, _, words = first
+    if words[0].lower() == "p":
         if len(words) < 2 or words[1].lower() not in ("cnf", "wcnf"):
             raise located(document.path, number, "a header starts with `p cnf` or `p wcnf`")
-        header, weighted = Tokens(document.path, [(number, words[2:])]), words[1].lower() == "wcnf"
-        size = header.count("the number of variables")
+        header = Tokens(document.path, Words(" ".join(words[2:]), number))
+        size, weighted = header.count("the number of variables"), words[1].lower() == "wcnf"
         count = header.count("the number of clauses", 0, MAX_ENTRIES)
         if weighted and header.left:
             top = header.exact(header.take(1, "top")[0], "the weight of a hard clause")
         header.end()
-    elif ".cnf" in map(str.lower, document.path.suffixes):
-        raise located(document.path, rows[0][0], "a CNF file needs a `p cnf` line before this one")
-    tokens = Tokens(document.path, rows)
+    elif ".cnf" in document.suffixes:
+        raise located(document.path, number, "a CNF file needs a `p cnf` line before this one")
+    tokens = _body(document, first)
     starts = _clause_starts(tokens, weighted)
     if count is not None and len(starts) != count:
         cause = f"the header announces {count:,} clauses, but the file holds {len(starts):,}"
-        raise tokens.error(starts[count] if count < len(starts) else len(tokens.words), cause)
-    places = np.delete(np.arange(len(tokens.words)), starts if weighted else [])
-    literals = tokens.wholes(places.tolist(), "a literal", -(size or MAX_SIZE), size or MAX_SIZE)
+        raise tokens.error(starts[count] if count < len(starts) else tokens.words.count, cause)
+    places = np.delete(np.arange(tokens.words.count), starts if weighted else [])
+    literals = tokens.wholes(places, "a literal", -(size or MAX_SIZE), size or MAX_SIZE)
     weight, divisor = _weights(tokens, starts, top) if weighted else (np.ones(len(starts), int), 1)
-    for odd in (at for at in places[literals == 0] if tokens.words[at] != "0"):
+    for odd in places[(literals == 0) & ~tokens.words.are("0")[places]][:1]:
         raise tokens.error(odd, f"a clause ends with a plain 0, not {tokens.words[odd][:40]}")
     is_empty = np.diff(np.flatnonzero(literals == 0), prepend=-1) == 1
     for clause in np.flatnonzero(is_empty & (weight == HARD)):
@@ -79,27 +94,22 @@ def read(document: Document) -> list[Instance]:
     return [clauses.build(Clauses(size, literals, weight), divisor)]
 
 
-def _clause_starts(tokens: Tokens, weighted: bool) -> list[int]:
-    starts, at = [], 0
-    while at < len(tokens.words):
-        starts.append(at)
-        try:
-            at = tokens.words.index("0", at + weighted) + 1
-        except ValueError:
-            raise tokens.error(at, "this clause is not closed by 0") from None
-    return starts
+def _clause_starts(tokens: Tokens, weighted: bool) -> Int64s:
+    starts = [0]
+    for zero in np.flatnonzero(tokens.words.are("0")).tolist():
+        if zero >= starts[-1] + weighted:  # or else it is a weight
+            starts.append(zero + 1)
+    if starts[-1] < tokens.words.count:
+        raise tokens.error(starts[-1], "this clause is not closed by 0")
+    return np.array(starts[:-1], np.int64)
 
 
-def _weights(tokens: Tokens, starts: list[int], top: Decimal | None) -> tuple[Int64s, int]:
-    soft = np.array(
-        [
-            tokens.words[at] not in ("h", "H") and (not top or tokens.exact(at, "a weight") < top)
-            for at in starts
-        ],
-        bool,
-    )
+def _weights(tokens: Tokens, starts: Int64s, top: Decimal | None) -> tuple[Int64s, int]:
+    soft = ~tokens.words.are("hH")[starts]
+    if top:
+        soft[soft] = [tokens.exact(at, "a weight") < top for at in starts[soft].tolist()]
     weight = np.full(len(starts), HARD)
-    weight[soft], divisor = tokens.amounts(np.array(starts, int)[soft].tolist(), "a weight")
+    weight[soft], divisor = tokens.amounts(starts[soft], "a weight")
     return weight, divisor
 
 
@@ -115,6 +125,8 @@ FAMILIES = [
             Parameter("weights", 1, "the largest weight", limits=(1, 10**9)),
         ),
         read=read,
+        resembles=resembles,
+        measure="falsified weight",
         suffixes=(".cnf", ".wcnf"),
         features=("polarity", "degree", "core"),
         model=Clauses,

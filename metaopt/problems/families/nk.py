@@ -15,6 +15,7 @@ from metaopt.problems.family import (
     check_entries,
     distinct_draws,
     endless,
+    fingerprint,
     make_instance,
     size_option,
 )
@@ -131,7 +132,7 @@ def draw(rng: np.random.Generator, size: int, k: int, neighbours: str) -> Instan
     return make_instance(
         Tables,
         model,
-        (inputs, model.tables),
+        fingerprint(inputs, model.tables),
         divisor=_RESOLUTION * size,
         state_size=size,
         test_count=size,

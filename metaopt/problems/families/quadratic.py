@@ -11,17 +11,19 @@ from metaopt.native.blocks import Int8s, Int32s, Int64s
 from metaopt.native.random import below
 from metaopt.parameters import Parameter
 from metaopt.problems.arrays import grouped, ranks, squashed
+from metaopt.problems.documents import Document
 from metaopt.problems.family import (
     Family,
     Instance,
     by_role,
     check_entries,
     endless,
+    fingerprint,
     make_instance,
     size_option,
     sorted_rows,
 )
-from metaopt.problems.tokens import MAX_ENTRIES, Document, Tokens
+from metaopt.problems.tokens import MAX_ENTRIES, Tokens
 from metaopt.search.state import Member, Problem, Search
 
 _HEADROOM = 4  # a cut's terms are twice its weights, and each is seen from both ends
@@ -138,7 +140,7 @@ def _build(model: Quadratic, entries: Entries, maximise: bool) -> Instance:
     return make_instance(
         Couplings,
         model,
-        (entries.size, sorted_rows(np.column_stack([*ends, entries.value]))),
+        fingerprint(entries.size, sorted_rows(np.column_stack([*ends, entries.value]))),
         maximise=maximise,
         divisor=entries.divisor,
         state_size=model.size,
@@ -149,6 +151,13 @@ def _build(model: Quadratic, entries: Entries, maximise: bool) -> Instance:
     )
 
 
+def _mirrored(entries: Entries) -> Any:
+    """Which entries off the diagonal are listed in the other order too."""
+    size, first, second, value, _ = entries
+    is_pair = (first != second) & (value != 0)
+    return is_pair & np.isin(first * size + second, (second * size + first)[is_pair])
+
+
 def build_cut(entries: Entries) -> Instance:
     return _build(Quadratic.cut(*entries[:4]), entries, True)
 
@@ -156,9 +165,8 @@ def build_cut(entries: Entries) -> Instance:
 def build_qubo(entries: Entries, maximise: bool) -> Instance:
     """x'Qx for a symmetric Q, given by one triangle or in full."""
     size, first, second, value, _ = entries
-    pairs = first != second
-    in_full = np.isin(first[pairs] * size + second[pairs], second * size + first).any()
-    terms = value * (1 if in_full else 1 + pairs) * (1 if maximise else -1)
+    terms = value * (1 if _mirrored(entries).any() else 1 + (first != second))
+    terms *= 1 if maximise else -1
     return _build(Quadratic(size, first, second, terms), entries, maximise)
 
 
@@ -182,31 +190,66 @@ def draw_qubo(rng: np.random.Generator, size: int, degree: float) -> Instance:
     return build_qubo(Entries(size, first, second, rng.integers(-100, 101, len(first))), False)
 
 
-def _read_entries(tokens: Tokens) -> Entries:
+def _repeated_edge(entries: Entries) -> tuple[int, str] | None:
+    for at in np.flatnonzero(_mirrored(entries))[-1:]:
+        cause = "this edge is listed in both directions, so it could count once or twice"
+        return at, f"{cause}; list each edge once"
+    return None
+
+
+def _asymmetry(entries: Entries) -> tuple[int, str] | None:
+    """A triangle's entries count twice and a full matrix's once, so nothing between will do."""
+    if not _mirrored(entries).any():
+        return None
+    size, first, second, value, _ = entries
+    _, pair = np.unique(
+        np.minimum(first, second) * size + np.maximum(first, second), return_inverse=True
+    )
+    balance = np.zeros(len(value), np.int64)
+    np.add.at(balance, pair, value * np.sign(second - first))
+    for at in np.flatnonzero(balance[pair])[:1]:
+        cause = "some entries are mirrored, but this one's mirror is missing or has another value"
+        return at, f"{cause}; give one triangle of Q, or all of a symmetric Q"
+    return None
+
+
+_Fault = Callable[[Entries], tuple[int, str] | None]  # an entry at fault, and the cause
+
+
+def _read_entries(tokens: Tokens, fault: _Fault) -> Entries:
     size = tokens.count("the number of variables")
     count = tokens.count("the number of entries", 0, MAX_ENTRIES)
     first, second, values = tokens.table(count, 3, "entries")
     first_at, second_at = (tokens.wholes(at, "a variable", 1, size) - 1 for at in (first, second))
     amounts = tokens.amounts(values, "a weight", signed=True, headroom=2 * _HEADROOM)
-    return Entries(size, first_at, second_at, *amounts)
+    entries = Entries(size, first_at, second_at, *amounts)
+    if found := fault(entries):
+        raise tokens.error(first[found[0]], found[1])
+    return entries
 
 
-def _read(document: Document, build: Callable[[Entries], Instance]) -> list[Instance]:
+def _read(document: Document, fault: _Fault) -> list[Entries]:
     tokens = document.tokens()
-    count = tokens.count("the number of instances") if tokens.row_width(0) == 1 else 1
-    blocks = [_read_entries(tokens) for _ in range(count)]
+    count = tokens.count("the number of instances") if tokens.widths(1) == [1] else 1
+    blocks = [_read_entries(tokens, fault) for _ in range(count)]
     tokens.end()
-    return [build(entries) for entries in blocks]
+    return blocks
 
 
-def read_qubo(document: Document) -> list[Instance]:
+def read_cut(document: Document) -> list[Instance]:
+    return list(map(build_cut, _read(document, _repeated_edge)))
+
+
+def read_qubo(document: Document, maximise: bool | None = None) -> list[Instance]:
     """Only Biq Mac's file names and OR-Library's bundles tell the direction."""
-    maximise = ".sparse" not in map(str.lower, document.path.suffixes)
-    instances = _read(document, partial(build_qubo, maximise=maximise))
-    if maximise and document.tokens().row_width(0) != 1:
-        cause = "nothing says whether to minimise or maximise this QUBO"
-        raise located(document.path, 1, f"{cause}; give --problem qubo-min or --problem qubo-max")
-    return instances
+    blocks = _read(document, _asymmetry)
+    if maximise is None:
+        maximise = ".sparse" not in document.suffixes
+        if maximise and document.tokens().widths(1) != [1]:
+            cause = "nothing says whether to minimise or maximise this QUBO"
+            advice = "give --problem qubo-min or --problem qubo-max"
+            raise located(document.path, 1, f"{cause}; {advice}")
+    return [build_qubo(entries, maximise) for entries in blocks]
 
 
 _DEGREE = Parameter("degree", 10.0, "mean neighbours of a variable", limits=(0, 1e6))
@@ -221,7 +264,9 @@ FAMILIES = [
     _family(
         "maxcut",
         generate=endless(draw_cut),
-        read=partial(_read, build=build_cut),
+        read=read_cut,
+        measure="cut weight",
+        model_constructor="cut",
         suffixes=(".mc",),
         features=("degree",),
         options=(
@@ -234,11 +279,12 @@ FAMILIES = [
         "qubo",
         generate=endless(draw_qubo),
         read=read_qubo,
+        measure="x'Qx",
         suffixes=(".sparse",),
         options=(size_option(200), _DEGREE),
         readings={
-            "qubo-min": partial(_read, build=partial(build_qubo, maximise=False)),
-            "qubo-max": partial(_read, build=partial(build_qubo, maximise=True)),
+            "qubo-min": partial(read_qubo, maximise=False),
+            "qubo-max": partial(read_qubo, maximise=True),
         },
     ),
 ]

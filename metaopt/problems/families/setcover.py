@@ -1,5 +1,6 @@
 """Set cover, as clauses: a hard one for each row, and a soft one against each column."""
 
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,7 @@ from metaopt.parameters import Parameter
 from metaopt.problems import clauses
 from metaopt.problems.arrays import ranks, squashed
 from metaopt.problems.clauses import Clauses, Formula, broken_hard, pick_clause, tally
+from metaopt.problems.documents import Document
 from metaopt.problems.family import (
     Family,
     Instance,
@@ -19,7 +21,7 @@ from metaopt.problems.family import (
     endless,
     size_option,
 )
-from metaopt.problems.tokens import Document, Tokens
+from metaopt.problems.tokens import Tokens
 from metaopt.search.moves import flip_and_look, look, spend_look
 from metaopt.search.state import Member, Search
 
@@ -144,14 +146,15 @@ def draw(rng: np.random.Generator, size: int, rows: int, coverage: float) -> Ins
 
 def _lists(tokens: Tokens, count: int, costs: list[int] | None, limit: int, what: str) -> Int64s:
     """`count` lists that each start with their length, after a cost if `costs` is to be filled."""
-    owners, places = [], list[int]()
-    for owner in range(count):
+    starts, lengths = [], []
+    for _ in range(count):
         if costs is not None:
             costs += tokens.take(1, "a cost")
-        length = tokens.count(f"the number of {what}s listed", int(costs is None), limit)
-        places += tokens.take(length, f"a list of {what}s")
-        owners += [owner] * length
+        lengths.append(tokens.count(f"the number of {what}s listed", int(costs is None), limit))
+        starts.append(tokens.take(lengths[-1], f"a list of {what}s").start)
     tokens.end()
+    owners = np.arange(count).repeat(lengths)
+    places = np.arange(len(owners)) + (starts + np.array(lengths) - np.cumsum(lengths))[owners]
     return np.array([owners, tokens.wholes(places, f"a {what}", 1, limit) - 1], np.int64)
 
 
@@ -171,8 +174,8 @@ def _read_layout(tokens: Tokens, by_column: bool) -> Instance:
 def read(document: Document) -> list[Instance]:
     """OR-Library's two layouts. In the rail files, each line is a column."""
     tokens = document.tokens()
-    lines = document.rows()[-tokens.row_count + 1 :][:20]
-    by_column = all(words[1:2] == [str(len(words) - 2)] for _, words in lines)
+    body = (line.words for line in document.lines() if line.number > tokens.words.line_of(0))
+    by_column = all(words[1:2] == [str(len(words) - 2)] for words in islice(body, 20))
     try:
         return [_read_layout(tokens, by_column)]
     except InputError as likelier:
@@ -193,6 +196,7 @@ FAMILIES = [
             Parameter("coverage", 4.0, "mean rows that a column covers", limits=(0, 1e6)),
         ),
         read=read,
+        measure="cost",
         features=("ratio", "margin", "core", "cost", "coverage"),
         model=SetCover,
         partitioning=("repair",),

@@ -8,8 +8,8 @@ import numpy as np
 
 from metaopt.errors import located
 from metaopt.parameters import Parameter
+from metaopt.problems.documents import Document
 from metaopt.problems.family import Family, Instance, endless, task_instance
-from metaopt.problems.tokens import Document
 from metaopt.problems.truth_table import Booleans
 
 HEADINGS = ((0, 1), (1, 0), (0, -1), (-1, 0))  # east, south, west and north, as (row, column)
@@ -107,6 +107,12 @@ def _read_heading(document: Document) -> tuple[int, tuple[int, int] | None, list
     return steps, shape, lines
 
 
+def _resembles_a_trail(document: Document) -> bool:
+    lines = document.text[:10_000].split("\n")
+    rows = [line for line in lines if line.strip() and _GRID_LINE.fullmatch(line)]
+    return 2 * len(rows) >= sum(bool(line.strip()) for line in lines) and "#" in "".join(rows)
+
+
 def read_trail(document: Document) -> list[Instance]:
     path, (steps, shape, lines) = document.path, _read_heading(document)
     if not any("#" in line for _, line in lines):
@@ -135,6 +141,7 @@ FAMILIES = [
         santa_fe,
         (_STEPS,),
         read=read_trail,
+        resembles=_resembles_a_trail,
         suffixes=(".trail", ".trl"),
         solvers=("moses",),
         budget=_BUDGET,

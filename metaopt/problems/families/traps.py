@@ -12,7 +12,15 @@ from metaopt.errors import InputError
 from metaopt.native.blocks import Int8s, Int32s, Int64s
 from metaopt.native.jit import inlined
 from metaopt.parameters import Parameter
-from metaopt.problems.family import Family, Instance, by_role, endless, make_instance, size_option
+from metaopt.problems.family import (
+    Family,
+    Instance,
+    by_role,
+    endless,
+    fingerprint,
+    make_instance,
+    size_option,
+)
 from metaopt.search.state import Member, Problem, Search
 
 _UNIT = 20  # the hierarchical trap's values are multiples of 1 / 20
@@ -84,7 +92,7 @@ def _draw(rng: np.random.Generator, size: int, payoffs: Int64s, divisor: int) ->
     instance = make_instance(
         Blocks,
         model,
-        (model.order, model.inverted, payoffs),
+        fingerprint(model.order, model.inverted, payoffs),
         divisor=divisor,
         byte_count=size,
         many_flips=2,

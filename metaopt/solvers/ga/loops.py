@@ -177,6 +177,7 @@ def sample_children(batch: Batch, search: Search) -> None:
     size = search.size
     for run in range(batch.runs):
         begin_run(batch, search, run)
+        search.sweep = batch.repeats[run] % size  # over a run, a sweep starts everywhere
         fill_population(batch, search)
         for position in range(size):
             batch.solutions[2 * run * size + position] = search.member.bits[position]

@@ -74,6 +74,9 @@ class GeneticAlgorithm(Solver):
     def usual_cost(self) -> str:
         return "evaluations" if self.published or self.family.black_box else "work"
 
+    def measure(self, budget: Budget) -> str:
+        return self.family.measure
+
     def effort(self, budget: Budget) -> float:
         work: float = budget.for_size(self.size)
         if not self.family.compiled:
@@ -213,12 +216,20 @@ class GeneticAlgorithm(Solver):
             began = time.thread_time()
             run_kernel(kernel, space.batch, space.search)
             seconds = time.thread_time() - began
-            if space.search.failed:
-                raise_failure([trial.instance for trial in alike])
+            if self.family.black_box:
+                check_runs([trial.instance for trial in alike], bool(space.search.failed))
             yield rows, space.batch, seconds
 
 
-def raise_failure(instances: Sequence[Instance]) -> None:
+def check_runs(instances: Sequence[Instance], failed: bool) -> None:
+    """After runs that called a user's objective."""
+    if failed:
+        _raise_failure(instances)
+    for instance in dict.fromkeys(instances):
+        instance.check_unchanged()
+
+
+def _raise_failure(instances: Sequence[Instance]) -> None:
     for instance in instances:
         failure, instance.model.failure = instance.model.failure, None
         if isinstance(failure, InputError):
@@ -240,4 +251,5 @@ def reaches_optimum(instance: Instance, best: float | None) -> bool:
         return False
     if best >= optimum if instance.maximise else best <= optimum:
         return True
-    return isinstance(best, float) and math.isclose(best, optimum, rel_tol=1e-9)
+    # Sums of fractions depend on their order in the last digits; whole numbers do not.
+    return bool(best % 1 or optimum % 1) and math.isclose(best, optimum, rel_tol=1e-12)

@@ -119,7 +119,7 @@ def _search(family: Family, program: Program, size: int, budget: Budget) -> Sear
     amount = budget.for_size(size)
     steps = amount * STEPS_PER_EVALUATION * (1 if by_work else budget.work_cap)
     names = features_of(tuple(line for line in program if line.has(Trait.ORDERED)))
-    cells = np.ones(size + 1)
+    cells = np.ones(size + 1, np.int8)
     cells[0] = 0
     return Search(
         **{role: address_of(kernel) for role, kernel in kernels.items()},

@@ -16,7 +16,7 @@ from metaopt.problems.splits import Trial
 from metaopt.search.moves import member_fitness
 from metaopt.search.state import STEPS_PER_EVALUATION, Member, Search
 from metaopt.solvers.ga.settings import PENALTY
-from metaopt.solvers.ga.solver import objective, raise_failure, reaches_optimum
+from metaopt.solvers.ga.solver import check_runs, objective, reaches_optimum
 from metaopt.solvers.interface import Budget, Run
 from metaopt.solvers.moses.population import (
     Population,
@@ -122,8 +122,7 @@ def solve(family: Family, values: Values, trial: Trial, budget: Budget, seed: in
         split_penalty=values["split_penalty"],
     )
     run_kernel(run_on_bits, search, population)
-    if search.failed:
-        raise_failure([instance])
+    check_runs([instance], bool(search.failed))
     if not search.found_at:
         return Run(instance.name, None, None, search.children, False, 0)
     best = objective(instance, search.best_fitness if family.real else search.best_total)

@@ -87,6 +87,14 @@ class Moses(Solver):
             cause = "on bit strings the moses solver runs hboa or univariate"
             raise InputError(f"{cause}; the ga solver has the hill climbers")
 
+    @property
+    def is_censored(self) -> bool:
+        """A perfect fit to a table is rare, so there the errors are what counts."""
+        return self.family.name != "table"
+
+    def measure(self, budget: Budget) -> str:
+        return super().measure(budget) if self.is_censored else "share of rows wrong"
+
     def effort(self, budget: Budget) -> float:
         return min(_STAGE_EVALUATIONS / budget.for_size(self.size), _MOST_RUNS)
 
@@ -126,7 +134,7 @@ class Moses(Solver):
         outcomes = censored_outcomes(spent, errors, budget.for_size(1))
         outcomes["evaluations"], outcomes["steps"] = evaluations, steps
         outcomes["seconds"] = seconds
-        if self.family.name == "table":  # a perfect fit is rare, so the errors are what counts
+        if not self.is_censored:
             outcomes["value"], outcomes["quality"] = errors, -errors
         return outcomes
 

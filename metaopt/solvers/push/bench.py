@@ -95,17 +95,18 @@ class Bench:
         if course.operation is not None:
             self.machine.operation[:] = course.operation
 
-    def errors(self, task: Task) -> Float64s:
+    def errors(self, task: Task, *, strict: bool = False) -> Float64s:
         """Of the exam's program on every test of the training or the test task."""
         exam, pass_or_fail = self.exam, self.exam.pass_or_fail
-        exam.task, exam.pass_or_fail = task, False
+        exam.task, exam.pass_or_fail, exam.is_strict = task, False, strict
         run_kernel(sit_all, exam)
-        exam.task, exam.pass_or_fail = self.course.training, pass_or_fail
+        exam.task, exam.pass_or_fail, exam.is_strict = self.course.training, pass_or_fail, False
         return self.exam.errors[: task.tests].copy()
 
-
-def total_error(task: Task, errors: Float64s) -> float:
-    return float(np.sqrt(np.mean(errors**2)) if task.squared else errors.sum())
+    def total_error(self, task: Task) -> float:
+        """For regression, the true RMSE."""
+        errors = self.errors(task, strict=bool(task.squared))
+        return float(np.sqrt(np.mean(errors**2)) if task.squared else errors.sum())
 
 
 def accuracy(task: Task, errors: Float64s) -> float:

@@ -33,6 +33,7 @@ class Exam(Block):
     listed_count: int
     checking: int  # stop at the first error that is not the expected one
     pass_or_fail: int  # every error counts as 1
+    is_strict: int  # a float's error counts, however small
     tests_run: int
     right_outputs: int  # a bit for each that is right in every case, where the judge knows
     listed: Int64s  # the tests to run

@@ -5,28 +5,47 @@ from typing import Any
 
 from metaopt.errors import InputError, located
 from metaopt.models import Answers, write_model
-from metaopt.problems.case_files import TYPES, places_of, read_case_grid, titles_of, typed_rows
-from metaopt.problems.tasks import Cases, Column
+from metaopt.problems.case_cells import TYPES
+from metaopt.problems.case_files import case_table
+from metaopt.problems.documents import Document
+from metaopt.problems.tasks import Cases, Column, Source
 from metaopt.solvers.push.bench import Limits
 from metaopt.solvers.push.running import Interpreter, score_on
 from metaopt.solvers.push.spelling import spell_value
 from metaopt.solvers.push.words import TYPES as STACK_NAMES
+from metaopt.tables.numerals import Notation
+from metaopt.tables.settings import DECIMAL, ESCAPES, HEADER, TOTALS
+
+READ_SETTINGS = (HEADER, DECIMAL, TOTALS, ESCAPES)
 
 
 def save_program(path: Path, program: str, cases: Cases, limits: Limits) -> None:
-    columns = zip(cases.titles, cases.inputs + cases.outputs, strict=True)
-    described = [{"column": title, **column._asdict()} for title, column in columns]
+    described = list(map(_described, cases.sources, cases.inputs + cases.outputs))
     split = len(cases.inputs)
     content = {"inputs": described[:split], "outputs": described[split:]}
     write_model(path, "program", {"program": program, "limits": limits._asdict(), **content})
 
 
-def _read(content: dict[str, Any], side: str) -> tuple[list[str], tuple[Column, ...]]:
+def _described(source: Source, column: Column) -> dict[str, Any]:
+    habits = {**source.notation._asdict(), "escapes": source.escapes}
+    shown = {key: value for key, value in habits.items() if value not in ("", None)}
+    return {"column": source.title, **column._asdict(), **shown}
+
+
+def _read(content: dict[str, Any], side: str) -> tuple[list[Source], tuple[Column, ...]]:
     entries = content[side]
     if not entries or any(each["type"] not in TYPES for each in entries):
         raise InputError(f"each of the {side} needs a type out of {', '.join(TYPES)}")
-    columns = tuple(Column(str(each["name"]), each["type"]) for each in entries)
-    return [str(each["column"]) for each in entries], columns
+    escapes = False if content["format"] == 1 else None  # which took every character as it is
+    sources = [
+        Source(
+            str(each["column"]),
+            Notation(each.get("decimal", ""), each.get("thousands", "")),
+            each.get("escapes", escapes),
+        )
+        for each in entries
+    ]
+    return sources, tuple(Column(str(each["name"]), each["type"]) for each in entries)
 
 
 def _answer(interpreter: Interpreter, outputs: tuple[Column, ...], at: int) -> Any:
@@ -38,25 +57,32 @@ def _answer(interpreter: Interpreter, outputs: tuple[Column, ...], at: int) -> A
     )
 
 
-def apply_model(content: dict[str, Any], source: Path, inputs: Path) -> Answers:
+def apply_model(content: dict[str, Any], source: Path, inputs: Document) -> Answers:
     try:
-        (titles, takes), (answers, gives) = _read(content, "inputs"), _read(content, "outputs")
+        (given, takes), (wanted, gives) = _read(content, "inputs"), _read(content, "outputs")
         program, limits = str(content["program"]), Limits(**content["limits"]).checked()
     except (KeyError, TypeError, InputError) as error:
         raise located(source, None, f"this saved program is damaged: {error}") from None
-    grid = read_case_grid(inputs)
-    is_answered = {*map(str.casefold, answers)} <= {*map(str.casefold, titles_of(grid))}
+    found, titles = (
+        case_table(inputs, [each.title for each in given]),
+        [one.title for one in wanted],
+    )
+    is_answered = None not in map(found.table.find, titles)
     columns = takes + gives if is_answered else takes
-    places = places_of(grid, (titles + answers)[: len(columns)])
-    rows = typed_rows(grid, places, [column.type for column in columns])
+    kinds = [column.type for column in columns]
+    rows, _ = found.rows((given + wanted)[: len(columns)], kinds)
     interpreter = Interpreter(
         program, rows[0][: len(takes)], columns=takes, source=source, **limits._asdict()
     )
-    given = []
-    for row in rows:
-        interpreter.reset(row[: len(takes)]).run()
-        given.append([_answer(interpreter, gives, at) for at in range(len(gives))])
+    answers, cases = list[list[Any]](), iter(rows)
+    for row in found.table.rows:
+        if is_case := found.is_case(row, kinds):
+            interpreter.reset(next(cases)[: len(takes)]).run()
+        answers.append(
+            [_answer(interpreter, gives, at) if is_case else None for at in range(len(gives))]
+        )
     if not is_answered:
-        return Answers(answers, given, None)
+        return Answers(titles, answers, None)
     errors = score_on([program], Cases(takes, gives, rows), limits, source).errors
-    return Answers(answers, given, float((errors.reshape(len(rows), -1) == 0).all(axis=1).mean()))
+    accuracy = float((errors.reshape(len(rows), -1) == 0).all(axis=1).mean())
+    return Answers(titles, answers, accuracy)

@@ -18,7 +18,7 @@ from metaopt.problems.splits import Trial
 from metaopt.problems.truth_table import TruthTable
 from metaopt.solvers.interface import Budget, Outcomes, ProgramRun, Run, Solver, censored_outcomes
 from metaopt.solvers.push import settings, sketches
-from metaopt.solvers.push.bench import accuracy, most_tests, total_error
+from metaopt.solvers.push.bench import accuracy, most_tests
 from metaopt.solvers.push.course import Course
 from metaopt.solvers.push.evolution import evolve
 from metaopt.solvers.push.judges import course_for
@@ -213,7 +213,7 @@ def _result(instance: Instance, space: Workspace, seconds: float) -> Run:
     errors = bench.errors(course.training)
     run = PushRun(
         instance=instance.name,
-        best=total_error(course.training, errors),
+        best=bench.total_error(course.training),
         solution=spell(bench.exam.program, course.language, bench.machine.heap),
         evaluations=evaluations,
         solved=not errors.any(),
@@ -229,7 +229,7 @@ def _result(instance: Instance, space: Workspace, seconds: float) -> Run:
         run.solved = run.solved and not errors.any()
         run.test_accuracy, run.test_error = (
             accuracy(course.test, errors),
-            total_error(course.test, errors),
+            bench.total_error(course.test),
         )
         if isinstance(table := instance.problem, TruthTable) and table.outputs.shape[1] == 1:
             run.answers = table.outputs[table.training_rows :, 0] ^ (errors != 0)

@@ -1,11 +1,12 @@
 """Tasks given as rows of typed inputs and outputs."""
 
 from collections import Counter
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
 
-from metaopt.native.blocks import Int64s
+from metaopt.native.blocks import Float64s, Int64s
 from metaopt.native.intrinsics import real_from
 from metaopt.native.jit import inlined, outlined
 from metaopt.problems.tasks import Cases, Column
@@ -38,6 +39,7 @@ from metaopt.solvers.push.words import (
 )
 
 TOLERANCE = 1e-4
+_TOLERATED_SHARE = 1e-3  # of an output's spread, where that is less
 TRACED_CASES = 32
 _LENGTH_ERROR = 1000.0  # for each member that a vector has too many or too few
 _CELLS_PER_STEP = 2
@@ -57,16 +59,17 @@ class CaseTask(Task):
     penalty: float
     stacks: Int64s  # of the inputs, then of the outputs
     places: Int64s  # of each output, below its stack's top
+    tolerances: Float64s  # of each output: smaller errors of a float count as none
 
 
 @inlined
-def _scalar_error(m: Machine, stack: int, got: int, wanted: int) -> float:
+def _scalar_error(m: Machine, stack: int, got: int, wanted: int, tolerance: float) -> float:
     if stack == INTEGER:
         return float(abs(got - wanted))
     if stack != FLOAT:
         return 0.0 if equal(m, stack, got, wanted) else 1.0
     error: float = abs(real_from(got) - real_from(wanted))
-    return error if error >= TOLERANCE else 0.0
+    return error if error >= tolerance else 0.0
 
 
 @outlined
@@ -85,16 +88,18 @@ def _edit_distance(e: Exam, got: int, wanted: int) -> float:
 
 
 @inlined
-def _error(e: Exam, stack: int, got: int, wanted: int) -> float:
+def _error(e: Exam, stack: int, got: int, wanted: int, tolerance: float) -> float:
     m = e.machine
     if stack < STRING:
-        return _scalar_error(m, stack, got, wanted)
+        return _scalar_error(m, stack, got, wanted, tolerance)
     if stack == STRING:
         return 0.0 if equal(m, stack, got, wanted) else _edit_distance(e, got, wanted)
     element = stack - STRING - 1 if stack < STRING + 4 else STRING
     total = _LENGTH_ERROR * abs(length_of(got) - length_of(wanted))
     for index in range(min(length_of(got), length_of(wanted))):
-        total += _scalar_error(m, element, member(m, got, index), member(m, wanted, index))
+        total += _scalar_error(
+            m, element, member(m, got, index), member(m, wanted, index), tolerance
+        )
     return total
 
 
@@ -124,7 +129,7 @@ def judge(e: Exam, task: CaseTask) -> None:
             else m.depths[stack] > task.places[output]
         ):
             got = m.outputs[output] if task.registers else below_top(m, stack, task.places[output])
-            error = _error(e, stack, got, wanted)
+            error = _error(e, stack, got, wanted, 0.0 if e.is_strict else task.tolerances[output])
         if not record(e, test, error):
             return
 
@@ -179,6 +184,12 @@ def _recurring(values: list[Any], cases: int) -> tuple[Any, ...]:
     return tuple(value for value, count in commonest if count >= max(_RECURRING * cases, 2))
 
 
+def _common_start(texts: list[str]) -> str:
+    """Such as the + of +1, +2 and so on."""
+    columns = takewhile(lambda chars: len(set(chars)) == 1, zip(*texts, strict=False))
+    return "".join(chars[0] for chars in columns) if len(texts) > 1 else ""
+
+
 def _inferred_constants(cases: Cases, stacks: set[int]) -> list[tuple[int, tuple[Any, ...]]]:
     """Small numbers, and what recurs in the training outputs without coming from the inputs."""
     pools = [(stack, pool) for stack in sorted(stacks) for pool in _NUMBERS.get(stack, ())]
@@ -193,7 +204,8 @@ def _inferred_constants(cases: Cases, stacks: set[int]) -> list[tuple[int, tuple
         texts += [text for text in answers if text not in given]
         chars += sorted(set("".join(answers)) - set(given)) if given else []
     pools += [(STRING, ("",)), (CHAR, (" ", "\n", *_recurring(chars, len(rows))))]
-    return pools + [(STRING, (text,)) for text in _recurring(texts, len(rows))]
+    constants = dict.fromkeys((*_recurring(texts, len(rows)), _common_start(texts)))
+    return pools + [(STRING, (text,)) for text in constants if text]
 
 
 def _language(cases: Cases, only_usual: bool) -> Language:
@@ -218,6 +230,18 @@ def _language(cases: Cases, only_usual: bool) -> Language:
     )
 
 
+def _tolerance(cases: Cases, output: int) -> float:
+    """Small enough that no constant passes for outputs that are all small."""
+    if not cases.outputs[output].type.endswith("float"):
+        return TOLERANCE
+    rows = cases.rows[: len(cases.rows) - cases.held_out]
+    values = np.hstack([row[len(cases.inputs) + output] for row in rows])
+    sizes = np.abs(values - np.median(values) if len(set(values)) > 1 else values)
+    return (
+        min(TOLERANCE, _TOLERATED_SHARE * np.median(sizes[sizes > 0])) if sizes.any() else TOLERANCE
+    )
+
+
 def prepare(cases: Cases, only_usual: bool, heap: Heap) -> Course:
     language, outputs = _language(cases, only_usual), len(cases.outputs)
     stacks = [stack for _, stack in ports_of(cases.inputs + cases.outputs)]
@@ -239,6 +263,7 @@ def prepare(cases: Cases, only_usual: bool, heap: Heap) -> Course:
             penalty=cases.penalty,
             stacks=stacks,
             places=[kinds[:at].count(stack) for at, stack in enumerate(kinds)],
+            tolerances=[_tolerance(cases, output) for output in range(outputs)],
         )
 
     sized = [at for at, stack in enumerate(stacks) if stack in ELEMENT_OF]

@@ -1,0 +1,138 @@
+"""An instance of a user's own class: how it is told from others, and how it reaches workers."""
+
+from collections.abc import Callable, Collection
+from contextlib import suppress
+from copy import copy
+from typing import Any, NamedTuple
+
+import cloudpickle
+import numpy as np
+
+from metaopt.errors import InputError
+from metaopt.problems import black_box
+from metaopt.problems.digests import content_of
+from metaopt.problems.family import Instance, fingerprint, with_features
+from metaopt.search.state import NO_FALLBACK
+
+_PROBES = 8
+CHANGED = "so each run would depend on those before it; let it work on a copy"
+
+
+class Recipe(NamedTuple):
+    objective: Callable[..., Any]
+    data: Any
+    features: Any  # a row for each
+    maximise: bool
+    content: int  # the digest of the data before the objective saw it
+    probed: list[float]  # the objective's values for a few fixed strings
+
+
+def probe(objective: Callable[..., Any], data: Any, size: int) -> list[float]:
+    strings = np.random.default_rng(0).integers(2, size=(_PROBES, size))
+    return list(map(black_box.Binding(objective, data).evaluate, strings))
+
+
+def behaviour_digest(probed: list[float]) -> int:
+    return content_of([f"{value:.12g}" for value in probed]).digest
+
+
+class UserInstance(Instance):
+    """Its block holds addresses, so it is bound afresh in each process that it is sent to."""
+
+    __slots__ = ("last_content", "recipe")
+    recipe: Recipe
+    last_content: int
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _bind, (self.recipe, self.name, self.fingerprint, self.optimum)
+
+    @property
+    def fingerprints(self) -> set[int]:
+        """Its content's, and its behaviour's if that can tell it from others."""
+        probed = self.recipe.probed
+        behaviour = {behaviour_digest(probed)} if _are_telling(probed) else set()
+        return {self.fingerprint, *behaviour, *filter(None, [self.recipe.content])}
+
+    def is_among(self, fingerprints: Collection[int]) -> bool:
+        if not fingerprints:
+            return False
+        return any(key in fingerprints for key in (*self.fingerprints, self._pickled()))
+
+    def as_in_format_1(self) -> Instance:
+        twin = copy(self)
+        twin.fingerprint = self._pickled()
+        return twin
+
+    def _pickled(self) -> int:
+        """Format 1's fingerprint, which operators stored with it still hold."""
+        with suppress(Exception):
+            return fingerprint(np.frombuffer(cloudpickle.dumps(self.recipe.data), np.uint8))
+        return self.fingerprint
+
+    def check_unchanged(self) -> None:
+        """An object may fill a cache, as long as the objective's values stay the same."""
+        objective, data, *_ = self.recipe
+        content, is_plain = content_of(data)
+        if content == self.last_content:
+            return
+        if is_plain or black_box.is_compiled(objective) or self._has_other_values(content):
+            raise InputError(f"instance {self.name}: the objective changed its instance, {CHANGED}")
+        self.last_content = content
+
+    def _has_other_values(self, content: int) -> bool:
+        """Not counting noise, which differs from call to call and leaves the instance alone."""
+        objective, data, *_, probed = self.recipe
+        if np.allclose(now := probe(objective, data, self.size), probed, rtol=1e-12, atol=0):
+            return False
+        return content_of(data).digest != content or probe(objective, data, self.size) == now
+
+
+def _are_telling(probed: list[float]) -> bool:
+    return 2 * len(set(probed)) > len(probed)
+
+
+def new_instance(
+    objective: Callable[..., Any],
+    data: Any,
+    features: Any,
+    maximise: bool,
+    name: str,
+    optimum: float | None,
+) -> UserInstance:
+    content, is_plain = content_of(data)
+    try:
+        probed = probe(objective, data, features.shape[1])
+    except InputError as error:
+        raise InputError(f"instance {name}: {error}") from error.__cause__
+    # An object's state may hold addresses or hide its numbers, so its values identify it better.
+    key = content if is_plain or not _are_telling(probed) else behaviour_digest(probed)
+    instance = _bind(
+        Recipe(objective, data, features, maximise, content, probed), name, key, optimum
+    )
+    instance.last_content = content
+    instance.check_unchanged()
+    return instance
+
+
+def _bind(recipe: Recipe, name: str, key: int, optimum: float | None) -> UserInstance:
+    binding, size = black_box.Binding(recipe.objective, recipe.data), recipe.features.shape[1]
+    if black_box.is_compiled(recipe.objective):
+        binding.go_native()
+    problem = with_features(
+        black_box.BlackBox,
+        recipe.features,
+        size,
+        state_size=size,
+        fallback=NO_FALLBACK,
+        objective=binding.objective,
+        diagnose=binding.diagnose,
+        data=binding.address,
+        sign=1 if recipe.maximise else -1,
+    )
+    # The spread of a few random strings' scores makes instances comparable.
+    magnitude = float(np.std(recipe.probed) * size**0.5) or 1.0
+    instance = UserInstance(
+        name, problem, size, size, key, magnitude, recipe.maximise, 1, optimum, binding
+    )
+    instance.recipe, instance.last_content = recipe, content_of(recipe.data).digest
+    return instance
