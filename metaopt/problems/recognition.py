@@ -22,6 +22,14 @@ class Recognition(NamedTuple):
     read: dict[Document, Sequence[Instance]]  # what had to be read to tell
 
 
+class _Failure(NamedTuple):
+    """Not the error itself, whose traceback holds all of a file's numbers."""
+
+    family: str
+    line: int
+    message: str
+
+
 def recognise(documents: Sequence[Document], solver: str | None) -> Recognition:
     """By the suffix, or as the table that the options ask for, or else by the contents."""
     first, families = documents[0], all_families()
@@ -33,7 +41,7 @@ def recognise(documents: Sequence[Document], solver: str | None) -> Recognition:
         return Recognition(families[_use_of_table(first, solver)], {})
     if solver == "moses" and first.is_spreadsheet and not _why_no_table(first):
         return Recognition(families["table"], {})
-    causes: list[tuple[str, InputError]] = []
+    causes: list[_Failure] = []
     for document in documents[:_FILES_TO_TRY]:
         if named := _by_suffix(document):
             return Recognition(named, {})
@@ -45,10 +53,11 @@ def recognise(documents: Sequence[Document], solver: str | None) -> Recognition:
         for name, instances in fitting.items():
             return Recognition(families[name], {document: instances})
         causes = failures if document is first else causes
-    if solver == "moses" and not (fault := _why_no_table(first)):
-        return Recognition(families["table"], {})
-    if solver == "moses" and fault and _looks_tabular(first):
-        raise fault
+    if solver == "moses":
+        if not (fault := _why_no_table(first)):
+            return Recognition(families["table"], {})
+        if _looks_tabular(first):
+            raise fault
     raise _nothing_fits(first, causes)
 
 
@@ -81,7 +90,7 @@ def _why_no_table(document: Document) -> InputError | None:
 
 def _readings(
     document: Document,
-) -> tuple[dict[str, Sequence[Instance]], list[tuple[str, InputError]]]:
+) -> tuple[dict[str, Sequence[Instance]], list[_Failure]]:
     """What each reader makes of a file that resembles its own."""
     fitting, failures = {}, []
     for name, family in all_families().items():
@@ -89,7 +98,7 @@ def _readings(
             try:
                 fitting[name] = family.read(document)
             except InputError as error:
-                failures.append((name, error.with_traceback(None)))  # which holds the numbers
+                failures.append(_Failure(name, error.line, str(error)))
     return fitting, failures
 
 
@@ -102,12 +111,15 @@ def _looks_tabular(document: Document) -> bool:
     return document.is_spreadsheet
 
 
-def _nothing_fits(document: Document, causes: list[tuple[str, InputError]]) -> InputError:
+def _nothing_fits(document: Document, causes: list[_Failure]) -> InputError:
     """With the causes that the readers found which got furthest."""
-    furthest = sorted(causes, key=lambda cause: -cause[1].line)[:_CAUSES_SHOWN]
+    furthest = sorted(causes, key=lambda cause: -cause.line)[:_CAUSES_SHOWN]
     readable = ", ".join(name for name, family in all_families().items() if family.read)
     lines = ["no format that metaopt reads fits this file"]
     if _looks_tabular(document):
         lines.append("if it is a table, name the column to predict by --target")
-    lines += [*(f"as {name}: {error}" for name, error in furthest), f"--problem takes {readable}"]
+    lines += [
+        *(f"as {each.family}: {each.message}" for each in furthest),
+        f"--problem takes {readable}",
+    ]
     return located(document.path, None, "\n  ".join(lines))

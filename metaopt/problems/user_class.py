@@ -155,13 +155,7 @@ def family_of(user: UserClass) -> tuple[Family, list[UserInstance], dict[str, in
         names = tuple(_features(user, example))
         listed = named or {f"{user.name}-seed-0": example}
         examples = [build(bare, data, str(name), names) for name, data in listed.items()]
-
-    # Objects that agree on a few strings may differ all the same.
-    if len({each.fingerprint for each in examples}) < len(
-        {each.recipe.content for each in examples}
-    ):
-        for each in examples:
-            each.fingerprint = each.recipe.content
+    _tell_apart(examples)
 
     def generate(rng: np.random.Generator) -> Iterator[Instance]:
         assert bare.sample
@@ -183,6 +177,14 @@ def family_of(user: UserClass) -> tuple[Family, list[UserInstance], dict[str, in
     )
     code = _lasting(before, CodeRecord(watched), examples) | files
     return family, examples if named else [], code
+
+
+def _tell_apart(instances: Sequence[UserInstance]) -> None:
+    """Objects that agree on a few strings may differ all the same."""
+    contents = {each.recipe.content for each in instances}
+    if len({each.fingerprint for each in instances}) < len(contents):
+        for each in instances:
+            each.fingerprint = each.recipe.content
 
 
 def _lasting(

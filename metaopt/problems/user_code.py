@@ -54,7 +54,7 @@ class CodeRecord(Digester):
         if isinstance(value, ModuleType):
             return _members(value) if _is_users_module(value) else value.__name__
         if isinstance(value, type) and _is_users_module(sys.modules.get(value.__module__)):
-            return value.__qualname__, _members(value), value.__bases__
+            return self._class(value)
         if isinstance(value, property | cached_property):
             return value.fget if isinstance(value, property) else value.func
         # Methods, Numba's functions and those of functools.cache hold the one that they wrap.
@@ -62,6 +62,16 @@ class CodeRecord(Digester):
         if wrapped and not isinstance(value, type):
             return wrapped, getattr(value, "__self__", None)
         return super().described(value)
+
+    def _class(self, kind: type) -> str:
+        """It gets a digest of its own, since its objects may change as they run."""
+        name = kind.__qualname__
+        members = {
+            key: one if hasattr(one, "__get__") else self._set_apart(f"{name}.{key}", one, set())
+            for key, one in _members(kind).items()
+        }
+        self._set_apart(f"class {name}", (members, kind.__bases__), set())
+        return name
 
     def _function(self, function: FunctionType) -> Any:
         code, captured = function.__code__, {}

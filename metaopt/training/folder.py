@@ -53,9 +53,8 @@ class Folder:
         """A finished result stays as it is until `finish` replaces it."""
         stored, is_extended = _stored_run(self.path), (self.path / RESULT_FILE).exists()
         # A result that was deleted has been seen all the same.
-        is_longer = "checksums" in stored and stored["request"].get("trials") != self._run[
-            "request"
-        ].get("trials")
+        trials = {run.get("request", {}).get("trials") for run in (stored, self._run)}
+        is_longer = "checksums" in stored and len(trials) > 1
         self._run["looks"] = stored.get("looks", 1) + (is_extended or is_longer)
         shutil.rmtree(self.path / _EXTENSION, ignore_errors=True)
         if is_extended:

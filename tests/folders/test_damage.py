@@ -27,9 +27,10 @@ SCALE = 1
 
 class Item:
     def __init__(self, k):
-        self.k = k
+        self.k, self.calls = k, 0
 
     def bonus(self, bits):
+        self.calls += 1
         return 10 * (bits.sum() > 99)
 
 @functools.cache

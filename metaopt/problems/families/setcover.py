@@ -174,13 +174,15 @@ def _read_layout(tokens: Tokens, by_column: bool) -> Instance:
 def read(document: Document) -> list[Instance]:
     """OR-Library's two layouts. In the rail files, each line is a column."""
     tokens = document.tokens()
-    body = (line.words for line in document.lines() if line.number > tokens.words.line_of(0))
+    header = tokens.words.line_of(0)
+    body = (line.words for line in document.lines() if line.number > header)
     by_column = all(words[1:2] == [str(len(words) - 2)] for words in islice(body, 20))
     try:
         return [_read_layout(tokens, by_column)]
     except InputError as likelier:
         try:
-            return [_read_layout(document.tokens(), not by_column)]
+            tokens.at = 0
+            return [_read_layout(tokens, not by_column)]
         except InputError:
             raise likelier from None
 
