@@ -2,6 +2,7 @@
 
 import dis
 import hashlib
+import os
 import sys
 import sysconfig
 from collections.abc import Iterator, Mapping
@@ -14,16 +15,18 @@ from typing import Any
 
 from metaopt.problems.digests import Digester
 
-_LIBRARIES = (
+_LIBRARY_FOLDERS = (
     *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
-    *(str(Path(__file__).parents[1]), "<frozen", "frozen", "built-in", "/proc", "/sys", "/dev"),
+    *(str(Path(__file__).parents[1]), "frozen", "built-in", "/proc", "/sys", "/dev"),
 )
+_LIBRARIES = ("<frozen", *(folder + os.sep for folder in _LIBRARY_FOLDERS))
 _IMPORTED = (".py", ".pyc", ".nbi", ".nbc")
 _watchers: list[set[str]] = []
 
 
 def _is_users(file: str | None) -> bool:
-    return bool(file) and not (str(file).startswith(_LIBRARIES) or "site-packages" in str(file))
+    place = f"{file}{os.sep}"  # whole names only: /devel is not in /dev
+    return bool(file) and not (place.startswith(_LIBRARIES) or "site-packages" in place)
 
 
 def _is_users_module(module: object) -> bool:

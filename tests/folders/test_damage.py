@@ -12,6 +12,7 @@ import numpy as np
 import pytest
 
 import metaopt
+from metaopt.problems.user_code import CodeRecord
 from metaopt.training import folder as folders
 from tests import helpers
 from tests.folders.support import COMMANDS, contents, figures, interrupt_at_step, old_folder
@@ -92,6 +93,17 @@ def test_every_layer_of_a_users_code_is_watched(cli, monkeypatch):
         assert "your class is not what it was" in run().refusal, old
         edit(name, f"{old}7", old)
     assert run().json == first
+
+
+@pytest.mark.parametrize("folder", ["/devel", "/systems", f"{metaopt.__path__[0]}_problems"])
+def test_an_edit_is_noticed_in_a_folder_whose_name_begins_like_a_librarys(folder):
+    def digests(weight):
+        scope = {}
+        exec(compile(f"def f(x): return {weight} * x", f"{folder}/mine.py", "exec"), scope)
+        return CodeRecord({"objective": scope["f"]}).digests
+
+    assert digests(2) == digests(2)
+    assert digests(2) != digests(3)
 
 
 def test_a_count_of_calls_or_a_memo_is_no_edit(tmp_path):
