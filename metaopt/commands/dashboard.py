@@ -12,7 +12,7 @@ from optuna_dashboard import wsgi
 
 from metaopt.errors import InputError, located
 from metaopt.parameters import Parameter
-from metaopt.training.study import STUDY_FILE, opened_storage, own_study
+from metaopt.training.study import HOW_TO_REBUILD, STUDY_FILE, opened_storage, own_study
 
 _HOST = "127.0.0.1"
 _PORT = Parameter("port", 0, limits=(0, 65535))
@@ -34,8 +34,7 @@ class Dashboard:
         with ExitStack() as held:
             storage = held.enter_context(opened_storage(file))
             if (key := own_study(storage)) is None:
-                remedy = "delete it and any result.json, and run the folder's command again"
-                raise located(file, None, f"holds no study; to rebuild it, {remedy}")
+                raise located(file, None, f"holds no study; to rebuild it, {HOW_TO_REBUILD}")
             try:
                 server = make_server(_HOST, port, wsgi(storage), _Server, _QuietHandler)
             except OSError as error:

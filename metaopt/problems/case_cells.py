@@ -9,6 +9,7 @@ from metaopt.errors import InputError, mention
 from metaopt.problems.limits import MAX_LENGTH, MAX_NUMBER
 from metaopt.problems.tasks import Source
 from metaopt.tables.numerals import (
+    are_strays,
     is_code,
     is_failed_number,
     is_gap,
@@ -22,7 +23,6 @@ from metaopt.tables.table import Table
 _SCALARS = ("boolean", "integer", "float")
 TYPES = (*_SCALARS, "string", *(f"vector_{each}" for each in (*_SCALARS[1:], "boolean", "string")))
 _MEMBER = re.compile(r'"(?:[^"\\]|\\.)*"|[^\s,]+')
-_STRAYS = 0.1  # up to this share of a column's cells, those of another type are taken for mistakes
 _LINE_END = "\\n"
 _CHANCE_ESCAPES = 0.1  # in random text, fewer of the backslashes than this come before an n
 
@@ -85,7 +85,7 @@ def _commonest_type(cells: Sequence[str], plain: Mapping[str, str]) -> str:
     kind = min(strays, key=lambda each: len(strays[each]))
     count, fitting = len(strays[kind]), len(cells) - len(strays[kind])
     are_gaps = fitting and all(is_gap(cell) or is_failed_number(cell) for cell in strays[kind])
-    return kind if are_gaps or count <= max(_STRAYS * len(cells), 1) < fitting else "string"
+    return kind if are_gaps or are_strays(count, len(cells)) else "string"
 
 
 def _has_escapes(table: Table, place: int, known: bool | None, text: str) -> bool | None:

@@ -12,7 +12,15 @@ from numpy.typing import NDArray
 
 from metaopt.errors import mention
 from metaopt.native.blocks import Float64s
-from metaopt.tables.numerals import GAP_WORDS, Notation, is_code, is_failed_number, same_number
+from metaopt.tables.numerals import (
+    GAP_WORDS,
+    Notation,
+    are_strays,
+    is_code,
+    is_failed_number,
+    is_gap,
+    same_number,
+)
 from metaopt.tables.settings import AUTO, MISSING, TEXT, listed
 from metaopt.tables.table import Table
 
@@ -74,7 +82,7 @@ def stray_word(counts: Mapping[str, int], numbers: Collection[str]) -> str | Non
     """The first word in what was meant as a column of numbers. `counts` leaves out the gaps."""
     words = [cell for cell in counts if cell not in numbers]
     strays, total = sum(counts[word] for word in words), sum(counts.values())
-    is_numeric = len(numbers) > FEW_VALUES or strays <= max(total // 10, 1) < total - strays
+    is_numeric = len(numbers) > FEW_VALUES or are_strays(strays, total)
     is_numeric |= bool(numbers) and all(map(is_failed_number, words))
     return words[0] if words and is_numeric else None
 
@@ -87,7 +95,7 @@ def read_column(table: Table, place: int) -> Column:
     if place in map(table.place_of, as_text or ()):
         return read_categories(table, place)
     gaps, found = GAP_WORDS | (_listed_gaps(table) or frozenset()), table.numbers(place)
-    counts = Counter(cell for cell in table.column(place) if cell and cell.casefold() not in gaps)
+    counts = Counter(cell for cell in table.column(place) if not is_gap(cell, gaps))
     if word := stray_word(counts, found.plain):
         advice = f"leave a gap empty, or give --set text={table.names[place]!r} for categories"
         raise table.fault(place, word, f"{word[:40]!r} is not a number, but others are; {advice}")
@@ -105,10 +113,12 @@ def read_column(table: Table, place: int) -> Column:
 def _numbers(table: Table, place: int, reading: Reading, plain: Mapping[str, str]) -> Column:
     cells, values = table.column(place), {}
     for cell in dict.fromkeys(cells):
-        is_gap = not cell or cell.casefold() in reading.gaps
-        if not is_gap and cell not in plain:
+        if is_gap(cell, reading.gaps):
+            values[cell] = np.nan
+        elif cell in plain:
+            values[cell] = float(plain[cell])
+        else:
             raise table.fault(place, cell, f"{cell[:40]!r} is not a number; leave a gap empty")
-        values[cell] = np.nan if is_gap else float(plain[cell])
     return Column(table.names[place], np.array([values[cell] for cell in cells]), reading)
 
 
@@ -127,7 +137,7 @@ def _categories(table: Table, place: int, reading: Reading, respelt: Mapping[str
         note = f"read {pairs}{', ...' * (len(respelt) > 3)} in column {table.names[place]!r}"
         mention(table.path, f"{note}; --set spellings=distinct keeps them apart")
     values = [
-        respelt.get(cell, cell) if cell and cell.casefold() not in reading.gaps else None
+        None if is_gap(cell, reading.gaps) else respelt.get(cell, cell)
         for cell in _texts(table, place)
     ]
     return Column(table.names[place], np.array(values, object), reading)
@@ -139,7 +149,7 @@ def read_categories(table: Table, place: int) -> Column:
     gaps = _gaps_among_words(table, place, counts) if gaps is None else gaps
     twins = defaultdict(list)
     for cell, _ in counts.most_common():
-        if cell and cell.casefold() not in gaps:
+        if not is_gap(cell, gaps):
             twins[_spelling_key(cell)].append(cell)
     groups = [group for group in twins.values() if len(group) > 1]
     is_exact = _are_distinct(table, place, groups, counts)

@@ -47,7 +47,8 @@ def read_instances(
     if family.read is None:
         raise InputError(f"{family.name} problems have no file format")
     tests = _test_files(documents) if family.with_test else {}
-    waiting = deque(each for each in documents if each not in tests.values())
+    test_paths = {each.path for each in tests.values()}
+    waiting = deque(each for each in documents if each.path not in test_paths)
     documents.clear()  # so that each text is freed once it has been read
     root = os.path.commonpath(
         [(each if each.is_dir() else each.parent).absolute() for each in paths]

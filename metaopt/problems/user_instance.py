@@ -44,7 +44,7 @@ class UserInstance(Instance):
     last_content: int
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _bind, (self.recipe, self.name, self.fingerprint, self.optimum)
+        return _rebind, (self.recipe, self.name, self.fingerprint, self.optimum)
 
     @property
     def fingerprints(self) -> set[int]:
@@ -56,7 +56,8 @@ class UserInstance(Instance):
     def is_among(self, fingerprints: Collection[int]) -> bool:
         if not fingerprints:
             return False
-        return any(key in fingerprints for key in (*self.fingerprints, self._pickled()))
+        is_known = any(key in fingerprints for key in self.fingerprints)
+        return is_known or self._pickled() in fingerprints
 
     def as_in_format_1(self) -> Instance:
         twin = copy(self)
@@ -109,8 +110,13 @@ def new_instance(
     instance = _bind(
         Recipe(objective, data, features, maximise, content, probed), name, key, optimum
     )
-    instance.last_content = content
     instance.check_unchanged()
+    return instance
+
+
+def _rebind(recipe: Recipe, name: str, key: int, optimum: float | None) -> UserInstance:
+    instance = _bind(recipe, name, key, optimum)
+    instance.last_content = content_of(recipe.data).digest  # a copy's digest may differ
     return instance
 
 
@@ -134,5 +140,5 @@ def _bind(recipe: Recipe, name: str, key: int, optimum: float | None) -> UserIns
     instance = UserInstance(
         name, problem, size, size, key, magnitude, recipe.maximise, 1, optimum, binding
     )
-    instance.recipe, instance.last_content = recipe, content_of(recipe.data).digest
+    instance.recipe, instance.last_content = recipe, recipe.content
     return instance

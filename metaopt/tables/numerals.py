@@ -50,8 +50,13 @@ def is_numeral(text: str) -> bool:
     return bool(_PATTERNS["."].fullmatch(text) or _PATTERNS[","].fullmatch(text))
 
 
-def is_gap(text: str) -> bool:
-    return not text or text.casefold() in GAP_WORDS
+def is_gap(text: str, gaps: Collection[str] = GAP_WORDS) -> bool:
+    return not text or text.casefold() in gaps
+
+
+def are_strays(count: int, total: int) -> bool:
+    """Whether `count` cells of another type are so few in a column that they are mistakes."""
+    return count <= max(total // 10, 1) < total - count
 
 
 def is_failed_number(text: str) -> bool:

@@ -17,6 +17,7 @@ ESCAPES = Parameter(
     "escapes", AUTO, "whether `\\n` in a case is a line end", (AUTO, "true", "false")
 )
 PARAMETERS = (HEADER, DECIMAL, TOTALS, SPELLINGS, MISSING, TEXT, ESCAPES)
+CASE_SETTINGS = (HEADER, DECIMAL, TOTALS, ESCAPES)
 
 
 def listed(setting: Parameter, settings: Values) -> list[str] | None:

@@ -19,11 +19,12 @@ from metaopt.tuning.optuna_search import quietly
 
 FORMAT = 1
 STUDY_FILE = "study.db"
+HOW_TO_REBUILD = "delete it and any result.json, and run the folder's command again"
 _PATIENCE_SECONDS = 60  # with a dashboard that is reading
 
 
 def _damaged(file: Path, cause: object) -> InputError:
-    remedy = "To rebuild it, delete it and any result.json, and run the folder's command again"
+    remedy = f"To rebuild it, {HOW_TO_REBUILD}"
     return located(file, None, f"damaged ({str(cause)[:80]}). The operator is unharmed. {remedy}")
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from metaopt.problems.case_files import read_cases, read_regression, with_test
 from metaopt.problems.family import Family, Instance
-from metaopt.tables.settings import DECIMAL, ESCAPES, HEADER, TOTALS
+from metaopt.tables.settings import CASE_SETTINGS, DECIMAL, HEADER, TOTALS
 
 
 def _columns(instance: Instance) -> str:
@@ -25,7 +25,7 @@ _CASES = Family(
     read=read_cases,
     resembles=None,
     describe=_columns,
-    read_settings=(HEADER, DECIMAL, TOTALS, ESCAPES),
+    read_settings=CASE_SETTINGS,
     solvers=("push",),
     budget=300_000,
     brief_budget=500,

@@ -228,24 +228,29 @@ def _read_entries(tokens: Tokens, fault: _Fault) -> Entries:
     return entries
 
 
-def _read(document: Document, fault: _Fault) -> list[Entries]:
-    tokens = document.tokens()
-    count = tokens.count("the number of instances") if tokens.widths(1) == [1] else 1
+def _is_bundle(tokens: Tokens) -> bool:
+    return tokens.widths(1) == [1]
+
+
+def _read(tokens: Tokens, fault: _Fault) -> list[Entries]:
+    count = tokens.count("the number of instances") if _is_bundle(tokens) else 1
     blocks = [_read_entries(tokens, fault) for _ in range(count)]
     tokens.end()
     return blocks
 
 
 def read_cut(document: Document) -> list[Instance]:
-    return list(map(build_cut, _read(document, _repeated_edge)))
+    return list(map(build_cut, _read(document.tokens(), _repeated_edge)))
 
 
 def read_qubo(document: Document, maximise: bool | None = None) -> list[Instance]:
     """Only Biq Mac's file names and OR-Library's bundles tell the direction."""
-    blocks = _read(document, _asymmetry)
+    tokens = document.tokens()
+    is_bundle = _is_bundle(tokens)
+    blocks = _read(tokens, _asymmetry)
     if maximise is None:
         maximise = ".sparse" not in document.suffixes
-        if maximise and document.tokens().widths(1) != [1]:
+        if maximise and not is_bundle:
             cause = "nothing says whether to minimise or maximise this QUBO"
             advice = "give --problem qubo-min or --problem qubo-max"
             raise located(document.path, 1, f"{cause}; {advice}")

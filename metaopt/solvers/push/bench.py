@@ -103,10 +103,11 @@ class Bench:
         exam.task, exam.pass_or_fail, exam.is_strict = self.course.training, pass_or_fail, False
         return self.exam.errors[: task.tests].copy()
 
-    def total_error(self, task: Task) -> float:
-        """For regression, the true RMSE."""
-        errors = self.errors(task, strict=bool(task.squared))
-        return float(np.sqrt(np.mean(errors**2)) if task.squared else errors.sum())
+    def total_error(self, task: Task, errors: Float64s) -> float:
+        """The sum of the task's `errors`. For regression, the true RMSE, from a strict run."""
+        if task.squared:
+            return float(np.sqrt(np.mean(self.errors(task, strict=True) ** 2)))
+        return float(errors.sum())
 
 
 def accuracy(task: Task, errors: Float64s) -> float:

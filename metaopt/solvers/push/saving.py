@@ -14,9 +14,9 @@ from metaopt.solvers.push.running import Interpreter, score_on
 from metaopt.solvers.push.spelling import spell_value
 from metaopt.solvers.push.words import TYPES as STACK_NAMES
 from metaopt.tables.numerals import Notation
-from metaopt.tables.settings import DECIMAL, ESCAPES, HEADER, TOTALS
+from metaopt.tables.settings import CASE_SETTINGS
 
-READ_SETTINGS = (HEADER, DECIMAL, TOTALS, ESCAPES)
+READ_SETTINGS = CASE_SETTINGS
 
 
 def save_program(path: Path, program: str, cases: Cases, limits: Limits) -> None:

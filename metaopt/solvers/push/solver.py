@@ -213,7 +213,7 @@ def _result(instance: Instance, space: Workspace, seconds: float) -> Run:
     errors = bench.errors(course.training)
     run = PushRun(
         instance=instance.name,
-        best=bench.total_error(course.training),
+        best=bench.total_error(course.training, errors),
         solution=spell(bench.exam.program, course.language, bench.machine.heap),
         evaluations=evaluations,
         solved=not errors.any(),
@@ -229,7 +229,7 @@ def _result(instance: Instance, space: Workspace, seconds: float) -> Run:
         run.solved = run.solved and not errors.any()
         run.test_accuracy, run.test_error = (
             accuracy(course.test, errors),
-            bench.total_error(course.test),
+            bench.total_error(course.test, errors),
         )
         if isinstance(table := instance.problem, TruthTable) and table.outputs.shape[1] == 1:
             run.answers = table.outputs[table.training_rows :, 0] ^ (errors != 0)
