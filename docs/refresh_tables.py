@@ -6,9 +6,9 @@ from pathlib import Path
 
 from tabulate import tabulate
 
-from metaopt.machine.instructions import INSTRUCTIONS
-from metaopt.machine.instructions.table import Operand, Trait
-from metaopt.problems.family import all_families
+from metaopt import catalogue
+from metaopt.core.family import all_families
+from metaopt.machine.table import INSTRUCTIONS, Operand, Trait
 from metaopt.selection.schemes import SCHEMES
 from metaopt.solvers.ga import settings as ga
 from metaopt.solvers.push.instructions import INSTRUCTIONS as PUSH_INSTRUCTIONS
@@ -27,7 +27,12 @@ def markdown(header, rows):
     )
 
 
-def instructions(subject="bits"):
+def in_order():
+    catalogue.load_instructions()
+    return sorted(INSTRUCTIONS.values(), key=lambda each: each.function.__module__)
+
+
+def instructions(*groups):
     def spelling(each):
         names = iter("abcd")
         forms = {Operand.SPAN: "k", Operand.WEIGHT: "[w]"}
@@ -39,8 +44,8 @@ def instructions(subject="bits"):
             each.summary.replace("|", "\\|"),
             each.steps,
         ]
-        for each in INSTRUCTIONS.values()
-        if subject in each.subjects and (subject == "bits" or "bits" not in each.subjects)
+        for each in in_order()
+        if each.group in groups
     ]
     return markdown(["Instruction", "Meaning", "Steps"], rows)
 
@@ -79,7 +84,7 @@ def families():
             ", ".join(f"`{each.name}`" for each in family.options),
             ", ".join(family.features),
             family.budget_per_bit,
-            ", ".join(each.name for each in INSTRUCTIONS.values() if each.needs in family.kernels),
+            ", ".join(each.name for each in in_order() if each.needs in family.kernels),
         ]
         for name, family in all_families().items()
         if name == family.name and family.kernels
@@ -98,14 +103,17 @@ def schemes():
 
 TABLES = {
     "schemes": schemes,
-    "instructions": instructions,
+    "common": lambda: instructions("common"),
+    "positions": lambda: instructions("positions", "flips"),
+    "runs": lambda: instructions("runs"),
+    "bits": lambda: instructions("bits"),
     "knobs": lambda: instructions("knobs"),
     "tokens": lambda: instructions("tokens"),
     "push_instructions": push_instructions,
     "families": families,
     "push": lambda: parameters(import_module("metaopt.solvers.push.settings").PARAMETERS),
     "moses": lambda: parameters(import_module("metaopt.solvers.moses.settings").PARAMETERS),
-    "ga": lambda: parameters((*ga.PARAMETERS, ga.PENALTY)),
+    "ga": lambda: parameters((*ga.parameters_for(catalogue.kind_named("bits")), ga.PENALTY)),
     "reading": lambda: parameters(reading.PARAMETERS),
     "outer": lambda: parameters(outer.PARAMETERS),
 }

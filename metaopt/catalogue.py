@@ -1,10 +1,43 @@
-"""The solvers, classes and operators that ship with the package."""
+"""The kinds, solvers, families, classes and operators that ship with the package."""
 
 import re
+from functools import cache
+from importlib import import_module
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
-SOLVERS = ("ga", "push", "moses")
+_SOLVERS = {"ga": "GeneticAlgorithm", "push": "PushGp", "moses": "Moses"}
+SOLVERS = tuple(_SOLVERS)
+USUAL_KIND = "bits"  # of a user's own problem
+# Where an operator that names no family is shown at work.
+USUAL_FAMILIES = {"ga": "hamming", "push": "random-circuit", "moses": "random-formula"}
 _PACKAGE = Path(__file__).parent
+
+
+def _modules(pattern: str) -> list[ModuleType]:
+    files = sorted(_PACKAGE.glob(pattern), key=lambda path: (path.stem, path))
+    names = (".".join(path.relative_to(_PACKAGE.parent).with_suffix("").parts) for path in files)
+    return [import_module(name.removesuffix(".__init__")) for name in names]
+
+
+def family_modules() -> list[ModuleType]:
+    """Each lists its own in FAMILIES."""
+    return _modules("*/*/families/[!_]*.py")
+
+
+@cache
+def load_instructions() -> None:
+    for pattern in ("machine/instructions/*", "kinds/*/instructions/*", "solvers/*/variation"):
+        _modules(f"{pattern}.py")
+
+
+def kind_named(name: str) -> Any:
+    return import_module(f"metaopt.kinds.{name}.kind").KIND
+
+
+def solver_named(name: str) -> Any:
+    return getattr(import_module(f"metaopt.solvers.{name}.solver"), _SOLVERS[name])
 
 
 def _entries(folder: str, suffix: str) -> dict[str, Path]:

@@ -27,7 +27,7 @@ def _setting(text: str) -> tuple[str, str]:
 
 def _add_job_options(parser: argparse.ArgumentParser) -> None:
     option = parser.add_argument
-    option("--problem", help="what the files hold, such as knapsack")
+    option("--problem", help="what the files hold: a family's name")
     option("--optima", metavar="CSV", help="a table of known optima")
     option("--solver", help="the inner solver (default: the class's own)", metavar="ga|push|moses")
     option("--target", metavar="COLUMN", help="the column of a table to predict")
@@ -83,11 +83,13 @@ def _parser() -> argparse.ArgumentParser:
     tune.add_argument("--outer", action="store_true", help="tune the outer loop's own settings")
     validate.add_argument("--out", metavar="DIR", help="a folder for the report")
     validate.add_argument("--against", metavar="OPERATOR,...", default=(), help="not the panel")
-    solve.add_argument("--operator", help=_OPERATOR_HELP)
+    solve.add_argument("--operator", help=f"{_OPERATOR_HELP} (default: the best shipped one)")
     solve.add_argument("--runs", metavar="N", help="in all (default: one for each instance)")
     solve.add_argument("--ioh-log", metavar="DIR", help="write the runs for IOHanalyzer")
     solve.add_argument("--test", metavar="TABLE", help="test cases for a program or formula")
-    solve.add_argument("--save", metavar="FILE", help="keep the best program or formula")
+    solve.add_argument("--time", metavar="2s", help="the CPU time of each run")
+    solve.add_argument("--save", metavar="PATH", help="keep the best solution of each instance")
+    solve.add_argument("--start", metavar="PATH", help="go on from saved solutions")
     export.add_argument("--out", metavar="FILE", help="a new file (default: standard output)")
     export.add_argument("--problem", help="the family, if the operator names none")
     explain.add_argument("--bits", metavar="N", help="the length of the parents")

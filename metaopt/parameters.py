@@ -1,6 +1,7 @@
 """Parameters, declared once for `--set`, the genome, Optuna and the docs."""
 
 import math
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Real
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
     from numpy.random import Generator
 
 Values = Mapping[str, Any]
+_SECONDS = {"us": 1e-6, "\u00b5s": 1e-6, "ms": 1e-3, "": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
 
 
 @dataclass(frozen=True)
@@ -122,3 +124,15 @@ def active(space: Iterable[Parameter], values: Values) -> dict[str, Any]:
         if not each.is_active(values) or (each.quiet and values[each.name] == each.default)
     }
     return {name: value for name, value in values.items() if name not in idle}
+
+
+def seconds_in(time: float | str | None) -> float | None:
+    """A duration: a number of seconds, or text such as 500us, 20ms, 2s, 5m or 1h."""
+    if time is None:
+        return None
+    found = re.fullmatch(
+        r"(\d*\.?\d+|\d+\.)(e[-+]?\d\d?)?\s*([a-z\u00b5]*)", str(time).strip().lower()
+    )
+    if not found or found[3] not in _SECONDS:
+        raise InputError(f"time must be like 90s, 20ms, 5m or 2h, not {time!r}")
+    return float(found[1] + (found[2] or "")) * _SECONDS[found[3]]

@@ -13,7 +13,7 @@ from scipy.stats import spearmanr
 from tabulate import tabulate
 
 import metaopt
-from metaopt.native.jit import run_kernel
+from metaopt.native.linking import run_kernel
 from metaopt.problems.truth_table import all_rows
 from metaopt.solvers.moses.enf import reduce_formula
 from metaopt.solvers.moses.formulas import Formula

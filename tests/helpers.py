@@ -3,12 +3,13 @@ from itertools import islice
 import numpy as np
 from scipy import stats
 
-from metaopt.machine.instructions.table import Operand
+from metaopt.kinds.bits import profile
+from metaopt.kinds.bits.solver import BitGa
+from metaopt.machine.table import Operand
 from metaopt.operator_file import parse_operator
 from metaopt.parameters import defaults
 from metaopt.problems.classes import load_class
 from metaopt.problems.splits import Trial, generated
-from metaopt.solvers.ga.solver import GeneticAlgorithm
 
 PENALTY = 2.0
 
@@ -17,7 +18,7 @@ def instances_of(name, count=1, seed=0, **options):
     """A solver and instances of a catalogue class."""
     problems = load_class(name).with_options(options)
     instances = list(islice(generated(problems, seed, "tests"), count))
-    return GeneticAlgorithm(problems.family, instances[0].size), instances
+    return BitGa(problems.family, instances[0].size), instances
 
 
 def operator(text):
@@ -30,7 +31,7 @@ def values_for(solver, **changes):
 
 def sample(solver, program, instance, count, seed=0):
     trials = [Trial(instance, repeat) for repeat in range(count)]
-    return solver.sample(program, {"penalty": PENALTY}, trials, seed)
+    return profile.sample(solver, program, {"penalty": PENALTY}, trials, seed)
 
 
 def random_program(rng, alphabet, length, number_lines=False):

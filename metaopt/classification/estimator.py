@@ -12,16 +12,16 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from metaopt.classification.fitting import fit_folds
 from metaopt.classification.frames import as_cells, column_of, is_gap, reading_of
 from metaopt.errors import InputError
-from metaopt.evaluation import Evaluator
+from metaopt.experiments.cores import Cores
+from metaopt.experiments.evaluation import Evaluator
 from metaopt.operator_file import load_operator
 from metaopt.parameters import checked
 from metaopt.problems.classes import BUDGET
 from metaopt.problems.columns import Column
 from metaopt.problems.conditions import USUAL_CONDITIONS
 from metaopt.problems.datasets import MAX_CLASSES, Dataset, check_recurring, numbered
-from metaopt.problems.families.classification import FAMILIES, NO_ROWS
-from metaopt.running.cores import Cores
 from metaopt.solvers.interface import Budget
+from metaopt.solvers.moses.families.classification import FAMILIES, NO_ROWS
 from metaopt.solvers.moses.settings import USUAL_PARSIMONY
 from metaopt.solvers.moses.solver import Moses
 from metaopt.tuning.tuner import bound_candidate

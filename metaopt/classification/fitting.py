@@ -9,9 +9,9 @@ import numpy as np
 from metaopt.classification.rules import Classifier, Rule, decision_text, first_that_holds
 from metaopt.native.blocks import Int64s
 from metaopt.problems.datasets import Dataset
-from metaopt.problems.families.classification import Question, asking_order, questions
 from metaopt.problems.splits import Trial, stream
 from metaopt.solvers.interface import ProgramRun, Run
+from metaopt.solvers.moses.families.classification import Question, asking_order, questions
 from metaopt.solvers.moses.formulas import Formula
 
 # Gives the runs of each batch of trials.

@@ -7,7 +7,8 @@ from numpy.random import Generator
 
 from metaopt.coevolution.loop import Population
 from metaopt.native.blocks import Block, Fixed, Float64s, Int8s
-from metaopt.native.jit import inlined, run_kernel
+from metaopt.native.jit import inlined
+from metaopt.native.linking import run_kernel
 
 _RINGS = 4000
 

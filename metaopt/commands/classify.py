@@ -1,7 +1,7 @@
 """`solve` on tables: fit a classifier to all the rows, and cross-validate the method."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import cycle
 from pathlib import Path
 from statistics import fmean
@@ -13,15 +13,15 @@ from metaopt.classification.fitting import Fit, fit_folds, stratified_folds
 from metaopt.classification.saving import TableClassifier
 from metaopt.commands.job import Job
 from metaopt.commands.solutions import Solutions
+from metaopt.core.family import Instance
 from metaopt.errors import InputError, located
-from metaopt.evaluation import Candidate
+from metaopt.experiments.evaluation import Candidate
 from metaopt.parameters import defaults
 from metaopt.problems.documents import Document
-from metaopt.problems.families.classification import check_classes
-from metaopt.problems.family import Instance
 from metaopt.problems.splits import Trial
 from metaopt.reporting.progress import Progress
 from metaopt.solvers.interface import ProgramRun, Run
+from metaopt.solvers.moses.families.classification import check_classes
 from metaopt.solvers.moses.settings import TABLE_PARAMETERS
 
 
@@ -77,7 +77,6 @@ def classify(
     return Classifications.of(
         [run for run, _ in results],
         job,
-        candidate.operator.name,
         cross_validated_accuracy=fmean(scores) if scores else None,
     )
 
@@ -94,12 +93,14 @@ def _wrong(fit: Fit) -> int:
 
 def _run(job: Job, candidate: Candidate, instance: Instance, repeat: int) -> tuple[TableRun, Fit]:
     def solve(batches: Iterator[Sequence[Trial]]) -> Iterator[list[Run]]:
-        return job.evaluator.solve(candidate, batches, job.budget, job.seed)
+        return job.evaluator.solve(candidate, batches, budget, job.seed)
 
     data, test = instance.model.training, instance.model.test
     values: dict[str, Any] = defaults(TABLE_PARAMETERS) | dict(candidate.values)
     everything = np.arange(len(data.labels))
     folds = stratified_folds(data.labels, values["folds"], job.seed, repeat)
+    formulas = (1 + len(folds)) * (len(data.classes) - 1)  # which share the run's time
+    budget = replace(job.budget, seconds=job.budget.seconds and job.budget.seconds / formulas)
     whole, *parts = fit_folds(
         data, [(everything, everything), *folds], solve, values["conditions"], repeat
     )
@@ -111,6 +112,9 @@ def _run(job: Job, candidate: Candidate, instance: Instance, repeat: int) -> tup
         evaluations=sum(each.evaluations for each in whole.runs),
         solved=_wrong(whole) == 0 and tested in (None, 1.0),
         found_at=sum(each.found_at for each in whole.runs),
+        seconds=sum(each.seconds for fit in (whole, *parts) for each in fit.runs),
+        seconds_to_best=sum(each.seconds_to_best for each in whole.runs),
+        operator=candidate.operator.name,
         size=whole.size,
         training_accuracy=1 - _wrong(whole) / len(everything),
         test_accuracy=tested,

@@ -1,6 +1,5 @@
 """What `train` and `tune` share: how long they search, and the way from a champion to a verdict."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
@@ -9,8 +8,7 @@ from optuna.trial import FrozenTrial
 
 from metaopt.commands.job import Job
 from metaopt.commands.recording import Recorded, write_findings
-from metaopt.errors import InputError
-from metaopt.evaluation import Candidate
+from metaopt.experiments.evaluation import Candidate
 from metaopt.operator_file import LISTING_NAME, Operator, format_fingerprint, format_operator
 from metaopt.parameters import belonging, defaults
 from metaopt.problems.splits import Pool, Split
@@ -21,9 +19,7 @@ from metaopt.training.folder import LATEST_FILE, Folder
 from metaopt.training.study import StudyFile
 from metaopt.tuning.panel import Panel
 from metaopt.validation.curves import history_curve
-from metaopt.validation.proof import Proof
-
-_SECONDS = {"": 1, "s": 1, "m": 60, "min": 60, "h": 3600}
+from metaopt.validation.held_out import HeldOutTest
 
 
 @dataclass(frozen=True)
@@ -57,15 +53,6 @@ class Length(NamedTuple):
         return {f"{self.unit}s": self.steps, "time": self.seconds}
 
 
-def seconds_in(time: float | str | None) -> float | None:
-    if time is None:
-        return None
-    found = re.fullmatch(r"(\d+\.?\d*)\s*([a-z]*)", str(time).strip().lower())
-    if not found or found[2] not in _SECONDS:
-        raise InputError(f"time must be like 90s, 5m or 2h, not {time!r}")
-    return float(found[1]) * _SECONDS[found[2]]
-
-
 def outer_settings(job: Job) -> dict[str, Any]:
     preset = job.solver.outer_preset if job.solver.published else {}
     return {**defaults(outer.PARAMETERS), **preset, **belonging(outer.PARAMETERS, job.settings)}
@@ -87,7 +74,7 @@ class Designer:
         self._job, self._split, self._folder, self.study = job, split, folder, study
         self._command, self._seen, self._unit, self._steps = command, seen, "", 0
         self._left_out = left_out
-        self.arena, self.validation = job.arena(split.training), split.validation
+        self.race, self.validation = job.race(split.training), split.validation
         self.bests: list[Candidate] = []  # after each step
 
     def record(self, trial: FrozenTrial, best: Candidate, length: Length, steps: int) -> bool:
@@ -108,9 +95,11 @@ class Designer:
         self._save(operator)
         progress.stage("Testing on unseen instances")
         looks = self._folder.looks
-        proof = Proof(self.arena, split.test, champion, panel.finalists, panel.everyone, looks)
+        held_out = HeldOutTest(
+            self.race, split.test, champion, panel.finalists, panel.everyone, looks
+        )
         result = kind(
-            **vars(proof.conclude(job.solver.size, self._left_out)),
+            **vars(held_out.conclude(job.solver.size, self._left_out)),
             folder=self._folder.path,
             command=operator.command,
             operator=self._folder.path / LISTING_NAME,
@@ -120,8 +109,8 @@ class Designer:
         )
         progress.stage("Writing the report")
         baseline = next(each for each in panel.finalists if each.operator.name == result.baseline)
-        points = history_curve(self.arena, split.validation, self.bests, baseline)
-        write_findings(self._folder, job, proof, result, History(self._unit, points))
+        points = history_curve(self.race, split.validation, self.bests, baseline)
+        write_findings(self._folder, job, held_out, result, History(self._unit, points))
         return result
 
     def _stored(self, candidate: Candidate) -> Operator:

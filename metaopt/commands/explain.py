@@ -7,10 +7,8 @@ from typing import Any, Unpack
 from metaopt import catalogue
 from metaopt.commands.job import Options, home_family, prepare
 from metaopt.errors import InputError
-from metaopt.evaluation import Candidate
 from metaopt.explaining.ablation import Ablation, ablate
-from metaopt.explaining.flips import FlipProfile, profile_flips
-from metaopt.exporting.translation import translate
+from metaopt.exporting.translation import pseudocode
 from metaopt.machine.listing import format_listing
 from metaopt.machine.program import features_of
 from metaopt.operator_file import Operator, load_operator
@@ -19,13 +17,10 @@ from metaopt.problems.classes import ProblemClass, family_named
 from metaopt.problems.splits import Pool, generated
 from metaopt.problems.user_class import stand_in
 from metaopt.reporting.progress import Progress
-from metaopt.solvers.ga.solver import GeneticAlgorithm
-from metaopt.solvers.interface import Solver
+from metaopt.solvers.interface import Profile
 from metaopt.training.settings import EFFORT
-from metaopt.tuning.arena import Arena
 
 _BITS = Parameter("bits", 64, limits=(2, 100_000))
-_INSTANCES = 4
 
 
 @dataclass(frozen=True)
@@ -35,22 +30,14 @@ class Explanation:
     parameters: dict[str, Any]
     problem_class: str
     ablation: Ablation | None  # None without a class to run on
+    profile: Profile  # its fields can be read from the explanation itself
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(vars(self).get("profile"), name)
 
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-
-@dataclass(frozen=True)
-class FlipExplanation(Explanation, FlipProfile):
-    """Of an operator on bit strings."""
-
-
-@dataclass(frozen=True)
-class EditExplanation(Explanation):
-    """Of an operator on Push genomes or MOSES knobs."""
-
-    mean_flips: float | None  # tokens or knobs that a child changes
-    children: dict[str, float]  # means, by name
+        fields = asdict(self)
+        return {**fields.pop("profile"), **fields}
 
 
 def explain(
@@ -69,42 +56,30 @@ def explain(
         name = options.get("problem")
         family = family_named(name) if name else home_family(chosen)
         is_stand_in, family = family is None, family or stand_in(features_of(chosen.program), size)
-        is_listed = not family.kernels and family.name in catalogue.class_files()
+        is_listed = not family.kind and family.name in catalogue.class_files()
         problems = f"catalogue:{family.name}" if is_listed else ProblemClass(family.name, family)
         chosen = replace(chosen, problems=()) if is_stand_in else chosen
-    if bits is not None and not is_stand_in and chosen.solver == GeneticAlgorithm.name:
+    if bits is not None and not is_stand_in and chosen.solver == "ga":
         options["settings"] = {"size": size, **(options.get("settings") or {})}
     job = prepare(problems, options, chosen, (EFFORT,))
     candidate, problems = job.candidate(chosen), job.problems
-    if bits is not None and not problems.family.kernels:
-        raise InputError("--bits is for operators on bit strings")
-    if job.solver.size > _BITS.limits[1]:
-        raise InputError(f"explain takes instances of at most {_BITS.limits[1]:,} bits")
+    if bits is not None and not problems.family.kind:
+        raise InputError("--bits is for operators of the ga solver")
     supply = None if problems.instances else generated(problems, job.seed, "explain")
-    arena, ablation = job.arena(Pool(problems.instances, supply)), None
+    race, ablation = job.race(Pool(problems.instances, supply)), None
     with Progress(options.get("progress", False)) as progress:
         progress.stage("Sampling children")
-        kind, measured = _measure(job.solver, arena, candidate)
+        profile = job.solver.profile(
+            candidate.program, candidate.values, race.pool, race.budget, race.seed
+        )
         if not is_stand_in:
             progress.stage("Running without each part")
-            ablation = ablate(arena, candidate)
-    return kind(
-        **measured,
+            ablation = ablate(race, candidate)
+    return Explanation(
+        profile=profile,
         listing=format_listing(candidate.program),
-        pseudocode="\n".join(translate(candidate.program)),
-        parameters=candidate.settings(arena.space),
+        pseudocode=pseudocode(candidate.program),
+        parameters=candidate.settings(race.space),
         problem_class=problems.name,
         ablation=ablation,
     )
-
-
-def _measure(
-    solver: Solver, arena: Arena, candidate: Candidate
-) -> tuple[type[Explanation], dict[str, Any]]:
-    if isinstance(solver, GeneticAlgorithm):
-        return FlipExplanation, vars(profile_flips(solver, candidate, arena.pool, arena.seed))
-    trials = arena.pool.take(_INSTANCES)
-    means = solver.describe_children(
-        candidate.program, candidate.values, trials, arena.budget, arena.seed
-    )
-    return EditExplanation, {"mean_flips": next(iter(means.values()), None), "children": means}

@@ -6,17 +6,16 @@ from statistics import median_low
 from typing import Any, TypedDict
 
 from metaopt import catalogue
+from metaopt.core.family import Family, all_families
 from metaopt.errors import InputError, located, mention, unknown
-from metaopt.evaluation import Candidate, Evaluator, workers_for
+from metaopt.experiments.evaluation import Candidate, Evaluator, workers_for
+from metaopt.experiments.race import Race
 from metaopt.files import line_of_key, read_text
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Parameter, Space, Values, belonging, checked
 from metaopt.problems.classes import BUDGET, SOLVER, Paths, ProblemClass, load_class
-from metaopt.problems.family import Family, all_families
 from metaopt.problems.splits import Pool, stream
-from metaopt.solvers import solver_class
-from metaopt.solvers.interface import COSTS, Budget, Solver
-from metaopt.tuning.arena import Arena
+from metaopt.solvers.interface import COSTS, Budget, Solver, solver_class
 from metaopt.tuning.tuner import bound_candidate
 
 _OPTIONS = (
@@ -28,7 +27,6 @@ _OPTIONS = (
     Parameter("jobs", 1, limits=(1, 4096)),
 )
 _GENERATED_TESTS = 100
-_USUAL_FAMILIES = {"ga": "hamming", "push": "random-circuit", "moses": "random-formula"}
 
 
 class Options(TypedDict, total=False):
@@ -58,6 +56,7 @@ class Job:
     settings: Values  # all that the user set, checked
     pinned: Values  # the solver's parameters among them, with the preset's
     seed: int
+    is_budget_given: bool  # by the user, in an option or a class file
 
     def candidate(self, operator: Operator) -> Candidate:
         return bound_candidate(self.solver, operator, {**self.settings, **self.pinned})
@@ -70,18 +69,20 @@ class Job:
     def generated_tests(self) -> int:
         return _GENERATED_TESTS if self.effort >= 1 else _GENERATED_TESTS * 3 // 10
 
-    def arena(self, pool: Pool) -> Arena:
+    def race(self, pool: Pool) -> Race:
         rng = stream(self.seed, "search")
-        return Arena(self.evaluator, pool, self.budget, self.pinned, rng, self.seed, self.effort)
+        return Race(self.evaluator, pool, self.budget, self.pinned, rng, self.seed, self.effort)
 
 
 def home_family(operator: Operator) -> Family | None:
     """The family that the operator names, or else one that it runs on. None for a user's own."""
     families = all_families()
-    for name in operator.problems or (_USUAL_FAMILIES[operator.solver], *families):
+    for name in operator.problems or (catalogue.USUAL_FAMILIES[operator.solver], *families):
         with suppress(InputError, KeyError):
             if operator.solver in families[name].solvers:
-                solver_class(operator.solver)(families[name], size=0).check(operator)
+                solver_class(operator.solver, families[name])(families[name], size=0).check(
+                    operator
+                )
                 return families[name]
     return None
 
@@ -127,7 +128,10 @@ def prepare(
         mention("--jobs", "it has no effect, because the scheduler's workers make the runs")
     budget = _budget(problems, solver, chosen, operator, solving)
     evaluator = Evaluator(solver, workers_for(chosen.get("jobs"), options.get("scheduler")))
-    return Job(problems, solver, evaluator, budget, settings, pinned, chosen.get("seed", 0))
+    is_given = "budget" in chosen or bool(_demanded_budget(problems, solver))
+    return Job(
+        problems, solver, evaluator, budget, settings, pinned, chosen.get("seed", 0), is_given
+    )
 
 
 def _mention_foreign(operator: Operator, family: Family) -> None:
@@ -152,7 +156,7 @@ def _solver(problems: ProblemClass, name: str | None, published: bool) -> Solver
         raise InputError(f"{family.name} problems need the {fitting} solver, not {name}")
     size = median_low(instance.size for instance in problems.examples())
     own = problems.settings.get(name, {})
-    solver = solver_class(name)(family, size, published, class_settings=own)
+    solver = solver_class(name, family)(family, size, published, class_settings=own)
     for key, value in own.items() if problems.path else ():
         try:
             checked(
@@ -162,6 +166,12 @@ def _solver(problems: ProblemClass, name: str | None, published: bool) -> Solver
             line = line_of_key(read_text(problems.path), key) if problems.path else None
             raise located(problems.path, line, str(error)) from None
     return solver
+
+
+def _demanded_budget(problems: ProblemClass, solver: Solver) -> int | None:
+    """The budget in a user's class file is a demand; one in the catalogue is only a default."""
+    stated = solver.class_settings.get("budget") or problems.budget
+    return stated if stated and problems.path not in catalogue.class_files().values() else None
 
 
 def _budget(
@@ -176,9 +186,7 @@ def _budget(
     if amount := chosen.get("budget") or (solver.published and solver.preset.get("budget")):
         return Budget(amount, cost)
     stated = solver.class_settings.get("budget") or problems.budget
-    # The budget in a user's class file is a demand; one in the catalogue is only a default.
-    is_demanded = stated and problems.path not in catalogue.class_files().values()
-    if operator and operator.budget_per_bit and not is_demanded:
+    if operator and operator.budget_per_bit and not _demanded_budget(problems, solver):
         return Budget(operator.budget_per_bit, cost, per_bit=True)
     if amount := stated or (not solving and family.brief_budget) or family.budget:
         return Budget(BUDGET.check(amount), cost)

@@ -11,22 +11,22 @@ from pathlib import Path
 from typing import Any
 
 from metaopt.commands.job import Job, Options
-from metaopt.evaluation import Candidate
+from metaopt.core.family import Instance
+from metaopt.experiments.cores import Cores
+from metaopt.experiments.evaluation import Candidate
+from metaopt.experiments.tasks import program_text
 from metaopt.explaining.ablation import Ablation, ablate
-from metaopt.exporting.translation import translate
+from metaopt.exporting.translation import pseudocode
 from metaopt.files import printable
 from metaopt.machine.listing import format_listing
 from metaopt.operator_file import Operator, format_fingerprint
 from metaopt.parameters import Values, defaults
-from metaopt.problems.family import Instance
 from metaopt.problems.folders import RUN_FILE
 from metaopt.problems.splits import Pool, Trial
 from metaopt.reporting.findings import REPORT_FILE, Findings, History
-from metaopt.running.cores import Cores
-from metaopt.running.tasks import program_text
 from metaopt.training.folder import Folder, claimed, read_json
 from metaopt.training.request import CODE, PROBE
-from metaopt.validation.proof import Proof
+from metaopt.validation.held_out import HeldOutTest
 from metaopt.validation.results import Validation
 
 _REPEATED = ("problem", "test", "optima", "target", "solver", "preset", "budget", "cost")
@@ -82,6 +82,7 @@ def recording(
         **run,
         **notes,
         "fingerprints": job.problems.fingerprint_format,
+        "revision": job.solver.revision,
         "request": request,
     }
     with claimed(Path(out) if out else None, described) as folder:
@@ -140,21 +141,25 @@ def operator_digest(operator: Operator) -> str:
 
 
 def write_findings(
-    folder: Folder, job: Job, proof: Proof, result: Recorded, history: History | None = None
+    folder: Folder,
+    job: Job,
+    held_out: HeldOutTest,
+    result: Recorded,
+    history: History | None = None,
 ) -> None:
     """The report and its tables."""
     from metaopt.reporting.report import render, tables  # Matplotlib is slow to import
 
-    program = proof.candidate.program
+    program = held_out.candidate.program
     findings = Findings(
         problem_class=job.problems.name,
         command=result.command,
         validation=result,
-        budget_curves=proof.budget_curves(job.solver.size),
+        budget_curves=held_out.budget_curves(job.solver.size),
         history=history,
         listing=format_listing(program),
-        pseudocode="\n".join(translate(program)),
-        ablation=_ablation(job, proof.candidate, proof.instances),
+        pseudocode=pseudocode(program),
+        ablation=_ablation(job, held_out.candidate, held_out.instances),
     )
     for name, table in tables(findings).items():
         folder.write_csv(f"{name}.csv", table.header, table.rows)
@@ -166,4 +171,4 @@ def _ablation(job: Job, candidate: Candidate, instances: Sequence[Instance]) -> 
     parts = len(candidate.program) + len(candidate.settings(job.solver.parameters))
     if job.effort < 1 and _ABLATION_RUNS * parts > _ABLATION_SHARE * job.evaluator.runs_made:
         return None
-    return ablate(job.arena(Pool(instances)), candidate)
+    return ablate(job.race(Pool(instances)), candidate)

@@ -1,28 +1,38 @@
 """`solve`: apply an operator to instances."""
 
 import os
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, fields, replace
 from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, Unpack
 
-from metaopt.commands.classify import classify
 from metaopt.commands.job import Job, Options, prepare
+from metaopt.commands.portfolio import is_open_choice, shortfall, solve_by_favourites
+from metaopt.commands.solution_files import SolutionFiles
 from metaopt.commands.solutions import Solutions
-from metaopt.errors import InputError, located
+from metaopt.core import prices
+from metaopt.core.family import Family
+from metaopt.errors import InputError, located, mention
+from metaopt.experiments.cores import Cores
+from metaopt.experiments.evaluation import Candidate
 from metaopt.models import check_unused
 from metaopt.operator_file import Operator, load_operator
-from metaopt.parameters import Parameter
-from metaopt.problems.family import Family
+from metaopt.parameters import Parameter, seconds_in
+from metaopt.problems.classes import BUDGET
 from metaopt.problems.splits import Trial, generated
 from metaopt.reporting.iohanalyzer import write_log
-from metaopt.reporting.progress import Progress
-from metaopt.solvers.interface import Run
+from metaopt.reporting.progress import RunsProgress
+from metaopt.solvers.interface import Budget, Run
 
 _RUNS = Parameter("runs", 1, limits=(1, 10**8))
+_TIME = Parameter("time", 1.0, limits=(1e-6, 1e8))
 _BATCH_WORK = 1_000_000  # enough to hide a task's overhead, and little enough to share out evenly
-_BATCH_BITS = 1 << 20
+_BATCH_POSITIONS = 1 << 20
+_HELD_POSITIONS = 1 << 19  # of the generated instances that are in memory at once
+_FILE_BUDGET = round(0.2 * prices.STEPS_PER_SECOND / prices.UNIT)
+
+Place = str | os.PathLike[str]
 
 
 @dataclass
@@ -33,66 +43,150 @@ class RescaledRun(Run):
 
 
 def solve(
-    problem_class: Any,
-    operator: str | os.PathLike[str] | Operator | None = None,
+    problem_class: object,
+    operator: Place | Operator | None = None,
     *,
     runs: int | None = None,
-    ioh_log: str | os.PathLike[str] | None = None,
-    save: str | os.PathLike[str] | None = None,
+    time: float | str | None = None,
+    start: Place | None = None,
+    save: Place | None = None,
+    ioh_log: Place | None = None,
     **options: Unpack[Options],
 ) -> Solutions:
     """Make `runs` runs in all; by default, one on each instance.
 
-    `ioh_log` is a new folder for the runs' histories, in IOHanalyzer's format. `save` is a new
-    file for the best program or formula, which `run` applies to new inputs.
+    `time` is each run's CPU time: seconds, or text such as "20ms". `save` is a new file for the
+    best solution, or a folder for several instances' solutions, and `start` is the same to go on
+    from. `ioh_log` is a new folder for the runs' histories, in IOHanalyzer's format.
     """
-    chosen = load_operator(operator) if operator else None
-    job = prepare(problem_class, options, chosen, solving=True)
-    chosen = chosen or load_operator(job.solver.default_operator)
-    candidate = job.candidate(chosen)
-    if save:
+    seconds = None if time is None else _TIME.check(seconds_in(time))
+    named = load_operator(operator) if operator else None
+    job = prepare(problem_class, options, named, solving=True)
+    family, is_open = job.problems.family, not named and is_open_choice(job)
+    candidate = job.candidate(named or load_operator(job.solver.default_operator))
+    count = (len(job.problems.instances) or 1) if runs is None else _RUNS.check(runs)
+    job = replace(job, budget=_budget(job, seconds, is_open, options.get("cost")))
+    _check_paths(job, start, save, ioh_log)
+    if family.has_classes:
+        from metaopt.commands.classify import classify
+
+        repeats, kept = runs and count, Path(save) if save else None
+        return classify(job, candidate, repeats, kept, options.get("progress", False))
+    instances = len(job.problems.instances) or count
+    files = SolutionFiles(save, family, instances) if save and family.kind else None
+    if files:
+        files.check_unused(job.problems.instances[:count])
+    trials = _trials(job, count, SolutionFiles(start, family, instances) if start else None)
+    results = list[Run]()
+    with RunsProgress(options.get("progress", False), count, family.measure) as progress:
+        runner = _Runner(job, count, bool(ioh_log), progress)
+        # Each instance's runs are together in one lot, so that its best can be saved.
+        lot = (
+            count
+            if job.problems.instances
+            else max(_HELD_POSITIONS // job.solver.size, job.evaluator.workers)
+        )
+        while held := list(islice(trials, lot)):
+            if is_open:
+                made = list(solve_by_favourites(job, held, runner.solve, tries_out=not ioh_log))
+            else:
+                made = list(runner.solve(candidate, held, job.budget))
+            results += made
+            if files:
+                _save_bests(files, held, made)
+    solutions = Solutions.of([_in_suites_units(run, family) for run in results], job)
+    if ioh_log:
+        write_log(Path(ioh_log), results, job.problems, solutions.operator)
+    if save and not files:
+        best = min(results, key=lambda run: run.rank)
+        job.solver.save(best, job.problems.instances[0], candidate.values, Path(save))
+    return solutions
+
+
+def _budget(job: Job, seconds: float | None, is_open: bool, cost: str | None) -> Budget:
+    """With a time and a budget, a run ends at whichever comes first."""
+    budget = replace(job.budget, seconds=seconds)
+    if job.is_budget_given:
+        return budget
+    if seconds:
+        return Budget(BUDGET.limits[1], cost or job.solver.usual_cost, seconds=seconds)
+    if is_open and job.problems.instances and budget.cost == "work":
+        return Budget(max(budget.for_size(job.solver.size), _FILE_BUDGET), "work")
+    return budget
+
+
+def _check_paths(job: Job, start: Place | None, save: Place | None, ioh_log: Place | None) -> None:
+    family = job.problems.family
+    if "" in (start, save):
+        raise InputError("--start and --save cannot be empty")
+    if save and not family.kind:
         check_unused(Path(save))
-        if not job.problems.family.with_test or len(job.problems.instances) != 1:
+        if not family.with_test or len(job.problems.instances) != 1:
             raise InputError("--save keeps a program or formula for one file of cases or one table")
-    if ioh_log and job.solver.subject != "bits":
+    if start and job.solver.name != "ga":
+        raise InputError("--start gives a solution to the ga solver only")
+    if ioh_log and job.solver.name != "ga":
         raise InputError("--ioh-log records the runs of the ga solver only")
     if ioh_log and Path(ioh_log).exists() and any(Path(ioh_log).iterdir()):
         raise located(ioh_log, None, "exists and is not empty; give a new folder for the log")
-    count = (len(job.problems.instances) or 1) if runs is None else _RUNS.check(runs)
-    if job.problems.family.name == "table":
-        repeats, kept = runs and count, Path(save) if save else None
-        return classify(job, candidate, repeats, kept, options.get("progress", False))
-    evaluator = replace(job.evaluator, solver=replace(job.solver, traced=bool(ioh_log)))
-    results: list[Run] = []
-    with Progress(options.get("progress", False), delay=1) as progress:
-        progress.stage("Solving", count)
-        for batch in evaluator.solve(candidate, _batches(job, count), job.budget, job.seed):
-            results += batch
-            progress.reach(len(results))
-    if ioh_log:
-        write_log(Path(ioh_log), results, job.problems, chosen.name)
-    if save:
-        best = min(results, key=lambda run: run.rank)
-        job.solver.save(best, job.problems.instances[0], candidate.values, Path(save))
-    return Solutions.of(
-        [_in_suites_units(run, job.problems.family) for run in results], job, chosen.name
+
+
+def _trials(job: Job, count: int, starts: SolutionFiles | None) -> Iterator[Trial]:
+    problems = job.problems
+    instances = problems.instances[:count] or generated(problems, job.seed, "run")
+    pairs = ((instance, starts.read(instance) if starts else None) for instance in instances)
+    going_round = cycle(pairs) if problems.instances else pairs
+    return (
+        Trial(one, repeat, start)
+        for repeat, (one, start) in zip(range(count), going_round, strict=False)
     )
+
+
+class _Runner:
+    """Shares runs out among the workers, and shows how far they have got."""
+
+    def __init__(self, job: Job, count: int, traced: bool, progress: RunsProgress) -> None:
+        self._job, self._progress, where = job, progress, job.evaluator.where
+        if count == 1 and isinstance(where, Cores):
+            where = Cores(1)
+        is_here = isinstance(where, Cores) and (job.solver.in_process or where.count == 1)
+        solver = replace(
+            job.solver,
+            traced=traced,
+            thorough=count * job.budget.for_size(job.solver.size) >= _FILE_BUDGET,
+            watcher=progress.watch if is_here and progress.is_shown else None,
+        )
+        self._evaluator = replace(job.evaluator, solver=solver, where=where)
+
+    def solve(self, candidate: Candidate, trials: Sequence[Trial], budget: Budget) -> Iterator[Run]:
+        size, whole = self._job.solver.size, self._job.budget.amount
+        shared_out = len(trials) // (4 * self._evaluator.workers)
+        length = (
+            min(_BATCH_WORK // budget.for_size(size), _BATCH_POSITIONS // size, shared_out) or 1
+        )
+        batches = (trials[first : first + length] for first in range(0, len(trials), length))
+        self._progress.begin(budget.amount / whole, trials[0].instance.maximise)
+        for runs in self._evaluator.solve(candidate, batches, budget, self._job.seed):
+            for run in runs:
+                run.operator = candidate.operator.name
+            self._progress.finish(len(runs), [run.best for run in runs])
+            yield from runs
+
+
+def _save_bests(files: SolutionFiles, trials: Iterable[Trial], runs: Iterable[Run]) -> None:
+    ranked = sorted(zip(runs, trials, strict=True), key=lambda pair: shortfall(*pair))
+    for instance, run in {trial.instance: run for run, trial in reversed(ranked)}.items():
+        if run.best is None:
+            mention(instance.name, "nothing feasible was found, so nothing is saved")
+        else:
+            files.write(instance, run)
 
 
 def _in_suites_units(run: Run, family: Family) -> Run:
     if not (family.suite_entry and run.solution):
         return run
     value = family.suite_entry(run.instance, run.solution).value
-    return RescaledRun(**vars(replace(run, best=value)), raw_best=run.best or 0.0)
-
-
-def _batches(job: Job, count: int) -> Iterator[list[Trial]]:
-    problems, size = job.problems, job.solver.size
-    instances = (
-        cycle(problems.instances) if problems.instances else generated(problems, job.seed, "run")
-    )
-    trials = map(Trial, instances, range(count))
-    shared_out = count // (4 * job.evaluator.workers)
-    length = max(min(_BATCH_WORK // job.budget.for_size(size), _BATCH_BITS // size, shared_out), 1)
-    while batch := list(islice(trials, length)):
-        yield batch
+    shared: dict[str, Any] = {
+        each.name: getattr(run, each.name) for each in fields(Run) if each.init
+    }
+    return RescaledRun(**{**shared, "best": value}, raw_best=run.best or 0.0)

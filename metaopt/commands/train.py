@@ -7,10 +7,10 @@ from typing import Any, Unpack
 
 from optuna.trial import FrozenTrial, create_trial
 
-from metaopt.commands.designing import Design, Designer, Length, outer_settings, seconds_in
+from metaopt.commands.designing import Design, Designer, Length, outer_settings
 from metaopt.commands.job import Options, prepare
 from metaopt.commands.recording import command_line, for_folder, recording
-from metaopt.parameters import Parameter, Space, Values
+from metaopt.parameters import Parameter, Space, Values, seconds_in
 from metaopt.problems.splits import split_for_training
 from metaopt.reporting.progress import Progress
 from metaopt.training import settings as outer
@@ -64,22 +64,22 @@ def train(
 
 def _train(designer: Designer, settings: Values, length: Length, progress: Progress) -> Training:
     progress.stage("Tuning baselines and screening programs")
-    arena, solver = designer.arena, designer.arena.evaluator.solver
-    baselines = Baselines(arena, settings["expert_start"])
-    trainer = Trainer(arena, baselines)
+    race, solver = designer.race, designer.race.evaluator.solver
+    baselines = Baselines(race, settings["expert_start"])
+    trainer = Trainer(race, baselines)
     search = trainer.new_search(settings)
     if length.steps is None and length.seconds is None:
         length = length._replace(steps=search.generations)
-    known = [arena.pinned, *solver.known_good, *(each.parameters for each in solver.panel())]
+    known = [race.pinned, *solver.known_good, *(each.parameters for each in solver.panel())]
     progress.stage("Evolving", length.steps)
     for last in trainer.evolve(search):
         progress.reach(last.number, f"best {last.mean:.6g}, baseline {last.baseline_mean:.6g}")
-        if designer.record(_as_trial(last, arena.space, known), last.best, length, last.number):
+        if designer.record(_as_trial(last, race.space, known), last.best, length, last.number):
             break
     progress.stage("Racing the finalists")
     champion = trainer.finish([*search.leaders, *designer.bests], designer.validation)
     final = last._replace(best=champion, mean=trainer.mean_of(champion))
-    crowned = _as_trial(final, arena.space, known)
+    crowned = _as_trial(final, race.space, known)
     crowned.set_user_attr("champion", True)
     designer.study.crown(crowned)
     counts: dict[str, Any] = {"generations": last.number, "evolution_runs": last.runs}

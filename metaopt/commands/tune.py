@@ -7,13 +7,14 @@ from typing import Any, Unpack
 
 from optuna.trial import TrialState
 
-from metaopt.commands.designing import Design, Designer, Length, outer_settings, seconds_in
+from metaopt.commands.designing import Design, Designer, Length, outer_settings
 from metaopt.commands.job import Job, Options, prepare
 from metaopt.commands.recording import command_line, for_folder, operator_digest, recording
 from metaopt.errors import InputError
-from metaopt.evaluation import Candidate
+from metaopt.experiments.evaluation import Candidate
+from metaopt.experiments.race import Race
 from metaopt.operator_file import Operator, load_operator
-from metaopt.parameters import Parameter
+from metaopt.parameters import Parameter, seconds_in
 from metaopt.problems.splits import Pool, Split, distinct, split_for_training
 from metaopt.reporting.progress import Progress
 from metaopt.training import settings as outer_loop
@@ -21,7 +22,6 @@ from metaopt.training.baselines import Baselines
 from metaopt.training.outer_space import OuterSpace
 from metaopt.training.study import opened_study
 from metaopt.training.trainer import Trainer
-from metaopt.tuning.arena import Arena
 from metaopt.tuning.optuna_search import OptunaSearch, SearchSpace
 from metaopt.tuning.spaces import OperatorSpace
 from metaopt.tuning.tuner import adopt, ranked
@@ -82,10 +82,10 @@ def tune(
         ):
             designer = Designer(job, split, folder, study, command, seen, left_out)
             progress.stage("Tuning baselines")
-            baselines = Baselines(designer.arena, outer_settings(job)["expert_start"])
+            baselines = Baselines(designer.race, outer_settings(job)["expert_start"])
             plan = _outer_plan if outer else _plan
-            space, finish = plan(job, designer.arena, baselines, given)
-            search = OptunaSearch(designer.arena, space)
+            space, finish = plan(job, designer.race, baselines, given)
+            search = OptunaSearch(designer.race, space)
             figures = _search(designer, search, length, progress)
             progress.stage("Racing the finalists")
             champion = finish(search.leaders, split.validation)
@@ -108,22 +108,22 @@ def _operator_space(job: Job, bases: list[Candidate], starts: list[Candidate]) -
 
 
 def _plan(
-    job: Job, arena: Arena, baselines: Baselines, given: Candidate | None
+    job: Job, race: Race, baselines: Baselines, given: Candidate | None
 ) -> tuple[SearchSpace, Finish]:
     """The first trials are the tuned baselines' settings, and then the solver's known good ones."""
     tuned = baselines.finalists
     if given:
-        bases, starts = [given], [given, *(adopt(arena, given, each.values) for each in tuned)]
+        bases, starts = [given], [given, *(adopt(race, given, each.values) for each in tuned)]
     else:
         bases, starts = baselines.allowed(baselines.panel.everyone), tuned
     untuned = given or job.candidate(tuned[0].operator)
-    starts = [*starts, *(adopt(arena, untuned, good) for good in job.solver.known_good)]
+    starts = [*starts, *(adopt(race, untuned, good) for good in job.solver.known_good)]
 
     def finish(leaders: Sequence[Candidate], validation: Pool) -> Candidate:
-        challengers = [_as_challenger(each) for each in ranked(arena, leaders, _FINALISTS)]
+        challengers = [_as_challenger(each) for each in ranked(race, leaders, _FINALISTS)]
         return baselines.champion(challengers, validation)
 
-    return _operator_space(job, bases, arena.unique(starts)), finish
+    return _operator_space(job, bases, race.unique(starts)), finish
 
 
 def _as_challenger(candidate: Candidate) -> Candidate:
@@ -132,9 +132,9 @@ def _as_challenger(candidate: Candidate) -> Candidate:
 
 
 def _outer_plan(
-    job: Job, arena: Arena, baselines: Baselines, given: Candidate | None
+    job: Job, race: Race, baselines: Baselines, given: Candidate | None
 ) -> tuple[SearchSpace, Finish]:
-    trainer = Trainer(arena, baselines)
+    trainer = Trainer(race, baselines)
     return OuterSpace(trainer, outer_settings(job), job.settings), trainer.finish
 
 

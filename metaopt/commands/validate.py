@@ -19,7 +19,7 @@ from metaopt.problems.splits import split_for_validation
 from metaopt.reporting.progress import Progress
 from metaopt.training.settings import EFFORT
 from metaopt.tuning.panel import Panel, tune_panel
-from metaopt.validation.proof import Proof
+from metaopt.validation.held_out import HeldOutTest
 from metaopt.validation.results import Validation
 
 GivenOperator = str | os.PathLike[str] | Operator
@@ -55,14 +55,14 @@ def validate(
     left_out = sum(instance.is_among(seen) for instance in offered)
     progress = Progress(options.get("progress", False))
 
-    def prove() -> Proof:
-        arena, panel = job.arena(pool), Panel([], [])
+    def prove() -> HeldOutTest:
+        race, panel = job.race(pool), Panel([], [])
         if tuning:
             progress.stage("Tuning baselines")
-            panel = tune_panel(arena, tunable).retuned(arena, 2, [candidate.values])
+            panel = tune_panel(race, tunable).retuned(race, 2, [candidate.values])
         progress.stage("Testing on unseen instances")
         baselines = fixed + (panel.everyone if against else panel.finalists)
-        return Proof(arena, test, candidate, baselines, panel.everyone)
+        return HeldOutTest(race, test, candidate, baselines, panel.everyone)
 
     if not out:
         with progress:
@@ -75,11 +75,11 @@ def validate(
     with recording(out, job, asked, {"command": command}) as folder, progress:
         if folder.result is not None:
             return folder.stored(lambda found: Recorded.from_json(found | {"folder": folder.path}))
-        proof = prove()
-        found = proof.conclude(job.solver.size, left_out)
+        held_out = prove()
+        found = held_out.conclude(job.solver.size, left_out)
         result = Recorded(**vars(found), folder=folder.path, command=command)
         progress.stage("Writing the report")
-        write_findings(folder, job, proof, result)
+        write_findings(folder, job, held_out, result)
         folder.finish(result.to_json())
     return result
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metaopt.evaluation import Candidate
+from metaopt.experiments.evaluation import Candidate
+from metaopt.experiments.race import Race
 from metaopt.machine.listing import format_line
 from metaopt.machine.program import without
 from metaopt.parameters import defaults
-from metaopt.tuning.arena import Arena
 
 _EFFORT = 16
 
@@ -28,19 +28,19 @@ class Ablation:
     parameters: list[Contribution]
 
 
-def ablate(arena: Arena, candidate: Candidate) -> Ablation:
-    program, usual = candidate.program, defaults(arena.space)
+def ablate(race: Race, candidate: Candidate) -> Ablation:
+    program, usual = candidate.program, defaults(race.space)
     variants = {
         f"{at + 1}: {format_line(line)}": candidate.with_program(without(program, [at]))
         for at, line in enumerate(program)
     } | {
         f"{name} = {value}, not {usual[name]}": candidate.with_values({name: usual[name]})
-        for name, value in candidate.settings(arena.space).items()
+        for name, value in candidate.settings(race.space).items()
         if value != usual[name]
     }
-    trials = arena.pool.take(_EFFORT * arena.runs)
+    trials = race.pool.take(_EFFORT * race.runs)
     contestants = [candidate, *variants.values()]
-    values = arena.evaluator.score(contestants, trials, arena.budget, arena.seed)["value"]
+    values = race.evaluator.score(contestants, trials, race.budget, race.seed)["value"]
     losses = (values[0] - values[1:]) * (1 if trials[0].instance.maximise else -1)
     found = [
         Contribution(part, float(loss.mean()) + 0, float(loss.std(ddof=1) / np.sqrt(len(loss))))

@@ -1,40 +1,78 @@
 """A program as Python statements. They are also the pseudocode that `explain` shows."""
 
+import ast
+import inspect
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 from metaopt.machine.flow import Node, unfold
-from metaopt.machine.instructions.table import ADDRESSES, WRITES, Operand, Trait
 from metaopt.machine.program import REGISTERS, Line, Program
+from metaopt.machine.table import ADDRESSES, WRITES, Operand, Trait
+
+_STATE = "search, frame"
 
 
 def translate(program: Program) -> list[str]:
-    """Statements over `child` and `rng`."""
+    """Statements over `search` and `frame`, which call the instructions' own functions."""
     statements = _block(unfold(program).nodes, 0)
     registers = sorted(set(re.findall(r"\br\d\b", "\n".join(statements))))
     return ([" = ".join([*registers, "0.0"])] if registers else []) + statements
 
 
+def pseudocode(program: Program) -> str:
+    """Without the arguments and the bookkeeping that every line has."""
+    text = "\n".join(each for each in translate(program) if not each.endswith("settle(search)"))
+    text = re.sub(r"FEATURES.index\((.*?)\)", r"\1", text)
+    return re.sub(r"(?<=\()(search, )?frame(, )?|\bread_", "", text).replace("(.", "(")
+
+
 def _operand(kind: Operand, operand: Any) -> str:
+    if kind is Operand.FEATURE:
+        return f'FEATURES.index("{operand}")'
     if kind not in ADDRESSES:
-        return f'"{operand}"' if kind is Operand.FEATURE else repr(operand)
+        return repr(abs(operand) if kind is Operand.COUNT else operand)
     register = f"r{abs(operand) % REGISTERS}"
-    return register if operand >= 0 else f"child.cell({register})"
+    return register if operand >= 0 else f"read_cell({_STATE}, {register})"
+
+
+@cache
+def _form(function: Callable[..., float]) -> str:
+    """With {0}, {1} and so on for its operands: its one short expression, or else a call of it."""
+    state, _, *operands = inspect.signature(function).parameters
+    definition: Any = ast.parse(inspect.getsource(function)).body[0]
+    text = ast.unparse(definition.body[-1]).removeprefix("return ")
+    if len(definition.body) > 2 or re.search(rf"\b({state}|if|_\w+)\b", text):
+        slots = "".join(f", {{{at}}}" for at in range(len(operands)))
+        return f"{function.__name__}({_STATE}{slots})"
+    for at, name in enumerate(operands):
+        text = re.sub(rf"\b{name}\b", f"{{{at}}}", text)
+    return text
 
 
 def _expression(line: Line) -> str:
-    operands = dict(zip("abcd", (_operand(*pair) for pair in line.typed()), strict=False))
-    return re.sub(r"^1(\.0)? \* ", "", line.definition.python.format(**operands))
+    operands = {
+        at: _operand(*pair) for at, pair in enumerate(line.typed()) if pair[0] is not Operand.SPAN
+    }
+    kinds = line.definition.operands
+    given = [text for at, text in operands.items() if kinds[at] is not Operand.OUT]
+    weight = given.pop() if Operand.WEIGHT in kinds else "1"
+    expression = _form(line.definition.function).format(*given)
+    return expression if weight in ("1", "1.0") else f"{weight} * {expression}"
 
 
-def _statement(line: Line) -> str:
+def _assignment(address: int, value: str) -> str:
+    register = f"r{abs(address) % REGISTERS}"
+    return f"{register} = {value}" if address >= 0 else f"write_cell({_STATE}, {register}, {value})"
+
+
+def _statements(line: Line) -> list[str]:
+    if line.has(Trait.STOPS) or line.definition.name == "Nop":
+        return ["return" if line.has(Trait.STOPS) else "pass"]
     for address in line.of_kind(WRITES):
-        register = f"r{abs(address) % REGISTERS}"
-        if address < 0:
-            return f"child.set_cell({register}, {_expression(line)})"
-        return f"{register} = {_expression(line)}"
-    return _expression(line)
+        return [_assignment(address, _expression(line))]
+    return [_expression(line), *["settle(search)"] * line.has(Trait.MOVES)]
 
 
 def _indented(statements: list[str]) -> list[str]:
@@ -43,12 +81,18 @@ def _indented(statements: list[str]) -> list[str]:
 
 def _node(node: Node, depth: int) -> list[str]:
     if node.body is None:
-        return [_statement(node.line)]
-    passes = "while_infeasible" if node.line.has(Trait.GUARDED) else "repeat"
-    head = f"for _ in child.{passes}({_expression(node.line)}):"
-    if node.line.definition.name == "Walk":
-        head = f"while {_expression(node.line)}:"
-    return [head, *_indented(_block(node.body.nodes, depth + 1))]
+        return _statements(node.line)
+    if not node.body.nodes:
+        return ["pass"]
+    body = _block(node.body.nodes, depth + 1)
+    if guard := node.line.definition.guard:
+        body = [f"if not {guard.__name__}({_STATE}):", "    break", *body]
+    if each := node.line.definition.each:
+        body = [_assignment(node.line.operands[0], f"{each.__name__}({_STATE}, index)"), *body]
+    return [
+        f"for {'index' if each else '_'} in passes(frame, {_expression(node.line)}):",
+        *_indented(body),
+    ]
 
 
 def _block(nodes: Sequence[Node], depth: int) -> list[str]:

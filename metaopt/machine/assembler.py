@@ -4,37 +4,40 @@ Literals are read from an array, so programs that differ only in their numbers s
 """
 
 import math
-from collections.abc import Iterator
+import struct
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import count
 from typing import Any, NamedTuple
 
+from metaopt.core import prices
+from metaopt.core.kind import Cells
+from metaopt.machine.calls import begin_call, end_call, idle_passes, settle_moves
 from metaopt.machine.flow import Body, Node, unfold
-from metaopt.machine.instructions.table import (
-    ADDRESSES,
-    LITERALS,
-    READS,
-    WRITES,
-    Frame,
-    Operand,
-    Trait,
-)
 from metaopt.machine.program import REGISTERS, Line, Program, has_trait, uses_cells
-from metaopt.native.blocks import header_words
+from metaopt.machine.table import ADDRESSES, FRAME_WORDS, LITERALS, READS, WRITES, Operand, Trait
+from metaopt.native.linking import symbol_of
 
 ENTRY = "mutate"
+KEPT_PROGRAMS = 512
+_POSITIONS = 2**24 - 1  # as a mask, it tells the compiler that a count is exact as a real
 _COUNTER_STEPS = {"Inc": 1, "Dec": -1, "Nop": 0}
-_CELL_STEPS = 2
-_IDLE_PASSES_STEPS = 12
 
 
 class Assembly(NamedTuple):
+    """It defines a kernel `(context, literals)` that makes one child."""
+
     text: str
-    primitives: tuple[str, ...]
-    literals: list[Any]  # numbers, and names of features
+    functions: tuple[Callable[..., float], ...]  # that it calls
+    literals: tuple[float, ...]
 
 
-def assemble(program: Program) -> Assembly:
-    return _Assembler(program).assemble()
+@lru_cache(maxsize=KEPT_PROGRAMS)
+def assemble(
+    program: Program, features: tuple[str, ...], cells: Cells | None, *, sharing: bool = True
+) -> Assembly:
+    """Without `sharing`, features and the numbers 0, 1 and -1 are part of the code."""
+    return _Assembler(program, features, cells, sharing).assemble()
 
 
 def _sparse_start(loop: Node) -> tuple[list[Line], Node | None] | None:
@@ -43,7 +46,7 @@ def _sparse_start(loop: Node) -> tuple[list[Line], Node | None] | None:
     Such a loop is how the published machine writes a mutation rate. Drawing the gap to the next
     pass that acts gives the same children at a cost that does not depend on the string's length.
     """
-    if loop.body is None or loop.line.has(Trait.GUARDED):
+    if loop.body is None or loop.line.definition.guard or loop.line.definition.each:
         return None
     counters: list[Line] = []
     for node in loop.body.nodes:
@@ -61,28 +64,29 @@ def _mean_gap(percent: float) -> float:
 
 
 class _Assembler:
-    def __init__(self, program: Program) -> None:
-        self._program = program
-        self._may_be_unsettled = has_trait(program, Trait.MOVES)
+    def __init__(
+        self, program: Program, features: tuple[str, ...], cells: Any, sharing: bool
+    ) -> None:
+        self._program, self._features, self._cells = program, features, cells
+        self._sharing, self._may_be_unsettled = sharing, has_trait(program, Trait.MOVES)
         self._head: list[str] = []
         self._code: list[str] = []
-        self._declarations: dict[str, str] = {}
-        self._literals: list[Any] = []
+        self._declarations: dict[Callable[..., float], str] = {}
+        self._literals: list[float] = []
         self._numbers: Iterator[int] = count()
 
     def assemble(self) -> Assembly:
-        self._head.append(f"%frame = alloca [{header_words(Frame)} x i64]")
+        self._head.append(f"%frame = alloca [{FRAME_WORDS} x i64]")
+        self._store(f"[{FRAME_WORDS} x i64]", "zeroinitializer", "%frame")
         self._registers = [self._variable("double", "0.0") for _ in range(REGISTERS)]
         self._steps = self._variable("i64", "0")
-        self._passes = self._variable("i64", self._whole(self._call("begin_call")))
-        if any("constraint" in line.definition.uses for line in self._program):
-            self._call("forget_constraint")
+        self._passes = self._variable("i64", self._whole(self._call(begin_call)))
         self._block(unfold(self._program).nodes, len(self._program), "done")
         self._start("done")
         if uses_cells(self._program):
             self._settle()
-            self._call("collect_cells")
-        self._call("end_call", self._real(self._load("i64", self._steps)))
+            self._call(self._cells.collect)
+        self._call(end_call, self._real(self._load("i64", self._steps)))
         text = "\n".join(
             [
                 *self._declarations.values(),
@@ -92,7 +96,7 @@ class _Assembler:
                 "ret void\n}",
             ]
         )
-        return Assembly(text, tuple(self._declarations), self._literals)
+        return Assembly(text, tuple(self._declarations), tuple(self._literals))
 
     # Values
 
@@ -120,38 +124,42 @@ class _Assembler:
         return self._value(f"sitofp i64 {whole} to double")
 
     def _subtract(self, variable: str, amount: object) -> str:
-        left = self._value(f"sub i64 {self._load('i64', variable)}, {amount}")
+        left = self._value(f"sub nsw i64 {self._load('i64', variable)}, {amount}")
         self._store("i64", left, variable)
         return left
 
-    def _call(self, name: str, *arguments: str) -> str:
-        self._declarations[name] = f"declare double @{name}(ptr, ptr{', double' * len(arguments)})"
+    def _call(self, function: Callable[..., float], *arguments: str) -> str:
+        name, kinds = f'@"{symbol_of(function)}"', ", double" * len(arguments)
+        self._declarations[function] = f"declare double {name}(ptr, ptr{kinds})"
         passed = "".join(f", double {argument}" for argument in arguments)
-        return self._value(f"call double @{name}(ptr %search, ptr %frame{passed})")
+        return self._value(f"call double {name}(ptr %search, ptr %frame{passed})")
 
     def _literal(self, value: Any) -> str:
+        number = float(self._features.index(value) if isinstance(value, str) else value)
+        if not self._sharing and (isinstance(value, str) or number in (-1, 0, 1)):
+            return f"0x{struct.pack('>d', number).hex()}"
         slot = len(self._literals)
-        self._literals.append(value)
+        self._literals.append(number)
         self._head.append(f"%at{slot} = getelementptr double, ptr %literals, i64 {slot}")
-        self._head.append(f"%literal{slot} = load double, ptr %at{slot}")
+        self._head.append(f"%literal{slot} = load double, ptr %at{slot}, !invariant.load !{{}}")
         return f"%literal{slot}"
 
     def _read(self, address: int) -> str:
         register = self._load("double", self._registers[abs(address) % REGISTERS])
-        return register if address >= 0 else self._call("read_cell", register)
+        return register if address >= 0 else self._call(self._cells.read, register)
 
     def _write(self, address: int, value: str) -> None:
         if address >= 0:
             self._store("double", value, self._registers[address % REGISTERS])
         else:
-            self._call("write_cell", self._read(-address), value)
+            self._call(self._cells.write, self._read(-address), value)
 
     def _charge(self, steps: int) -> None:
         self._subtract(self._steps, -steps)
 
     def _settle(self) -> None:
         if self._may_be_unsettled:
-            self._call("settle_flips")
+            self._call(settle_moves)
 
     # Control flow
 
@@ -187,7 +195,7 @@ class _Assembler:
 
     def _execute(self, line: Line) -> str:
         cells = sum(address < 0 for address in line.of_kind(ADDRESSES))
-        self._charge(line.definition.steps + _CELL_STEPS * cells)
+        self._charge(line.definition.steps + prices.CELL * cells)
         if cells or line.has(Trait.SEES_MOVES):
             self._settle()
         arguments = []
@@ -196,8 +204,10 @@ class _Assembler:
                 arguments.append(self._read(operand))
             elif kind in LITERALS or kind is Operand.FEATURE:
                 arguments.append(self._literal(abs(operand) if kind is Operand.COUNT else operand))
-        result = self._call(line.definition.name, *arguments)
-        for address in line.of_kind(WRITES):
+        weight = arguments.pop() if Operand.WEIGHT in line.definition.operands else None
+        result = self._call(line.definition.function, *arguments)
+        result = self._value(f"fmul double {weight}, {result}") if weight else result
+        for address in () if line.definition.each else line.of_kind(WRITES):
             self._write(address, result)
         return result
 
@@ -205,22 +215,57 @@ class _Assembler:
         if not body.nodes:
             self._jump(after)
             return
-        may_be_unsettled = self._may_be_unsettled
+        may_be_unsettled, guard = self._may_be_unsettled, loop.line.definition.guard
         if not body.has(Trait.MOVES):
-            # One check before the loop lets the compiler keep the string's fields in registers.
-            if body.has(Trait.SEES_MOVES | Trait.GUARDED) or loop.line.has(Trait.GUARDED):
+            # One check before the loop lets the compiler keep the solution's fields in registers.
+            if body.has(Trait.SEES_MOVES):
                 self._settle()
-            if body.has(Trait.SEES_MOVES) and not uses_cells(self._program):
+            if (body.has(Trait.SEES_MOVES) or loop.line.has(Trait.SEES_MOVES)) and not uses_cells(
+                self._program
+            ):
                 self._may_be_unsettled = False
-        left = self._variable("i64", passes)
-        top, bottom = self._label(), self._label()
         self._leave_if(f"icmp eq i64 {passes}, 0", after)
+        if guard or body.has(Trait.LOOPS) or _sparse_start(loop):
+            self._passes_one_by_one(loop, body, passes, after)
+        else:
+            self._passes_at_once(loop, body, passes, after)
+        self._may_be_unsettled = may_be_unsettled
+
+    def _begin_pass(self, line: Line, number: str) -> None:
+        if line.definition.each:
+            self._charge(line.definition.steps)
+            self._settle()
+            self._write(
+                line.operands[0],
+                self._call(
+                    line.definition.each, self._real(self._value(f"and i64 {number}, {_POSITIONS}"))
+                ),
+            )
+
+    def _passes_at_once(self, loop: Node, body: Body, passes: str, after: str) -> None:
+        """The call's allowance is drawn on beforehand, which leaves the loop one counter."""
+        spare = self._subtract(self._passes, self._value(f"sub i64 {passes}, 1"))
+        is_short = self._value(f"icmp slt i64 {spare}, 0")
+        lacking = self._value(f"select i1 {is_short}, i64 {spare}, i64 0")
+        allowed, made = self._value(f"add i64 {passes}, {lacking}"), self._variable("i64", "0")
+        top, bottom = self._label(), self._label()
         self._jump(top)
         self._start(top)
-        if loop.line.has(Trait.GUARDED):
+        self._begin_pass(loop.line, self._load("i64", made))
+        self._block(body.nodes, body.end, bottom)
+        self._start(bottom)
+        self._leave_if(f"icmp slt i64 {self._subtract(made, -1)}, {allowed}", top)
+        self._code.append(f"br i1 {is_short}, label %done, label %{after}")
+
+    def _passes_one_by_one(self, loop: Node, body: Body, passes: str, after: str) -> None:
+        left, top, bottom = self._variable("i64", passes), self._label(), self._label()
+        self._jump(top)
+        self._start(top)
+        self._begin_pass(loop.line, self._value(f"sub i64 {passes}, {self._load('i64', left)}"))
+        if guard := loop.line.definition.guard:
             self._charge(loop.line.definition.steps)
-            self._settle()
-            guard = "is_infeasible" if loop.line.definition.needs else "has_tokens_left"
+            if loop.line.has(Trait.SEES_MOVES):
+                self._settle()
             self._leave_if(f"fcmp oeq double {self._call(guard)}, 0.0", after)
         nodes = body.nodes
         if sparse := _sparse_start(loop):
@@ -231,7 +276,6 @@ class _Assembler:
         self._leave_if(f"icmp eq i64 {self._subtract(left, 1)}, 0", after)
         self._leave_if(f"icmp slt i64 {self._subtract(self._passes, 1)}, 0", "done")
         self._jump(top)
-        self._may_be_unsettled = may_be_unsettled
 
     def _skip_idle_passes(
         self, counters: list[Line], chance: Node | None, left: str, after: str
@@ -239,9 +283,9 @@ class _Assembler:
         """Run on to the pass that gets past the IfRand, or leave the loop if none does."""
         remaining = idle = self._load("i64", left)
         if chance:
-            self._charge(_IDLE_PASSES_STEPS)
+            self._charge(prices.IDLE_PASSES)
             mean_gap = self._literal(_mean_gap(chance.line.operands[0]))
-            idle = self._whole(self._call("idle_passes", mean_gap))
+            idle = self._whole(self._call(idle_passes, mean_gap))
         all_idle = self._value(f"icmp sge i64 {idle}, {remaining}")
         last = self._value(f"sub i64 {remaining}, 1")
         jumps = self._value(f"select i1 {all_idle}, i64 {last}, i64 {idle}")

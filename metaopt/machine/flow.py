@@ -7,8 +7,8 @@ one line can stand in several blocks.
 from dataclasses import dataclass
 
 from metaopt.errors import InputError
-from metaopt.machine.instructions.table import Trait
 from metaopt.machine.program import Line, Program
+from metaopt.machine.table import Trait
 
 MAX_UNFOLDED_LINES = 4096
 

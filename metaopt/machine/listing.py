@@ -2,16 +2,15 @@
 
 import math
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from typing import Any
 
+from metaopt import catalogue
 from metaopt.errors import InputError, located, unknown
 from metaopt.machine.flow import unfold
-from metaopt.machine.instructions import INSTRUCTIONS
-from metaopt.machine.instructions.table import LITERALS, Operand
 from metaopt.machine.program import MAX_LINES, Line, Program
+from metaopt.machine.table import INSTRUCTIONS, LITERALS, Definition, Operand
 
-_BY_LOWER_NAME = {name.lower(): definition for name, definition in INSTRUCTIONS.items()}
 _REALS = (Operand.REAL, Operand.WEIGHT, Operand.PERCENT)
 _LARGEST_WHOLE = 2**31 - 1
 
@@ -20,7 +19,8 @@ def parse_listing(
     text: str, source: object = "listing", constants: Collection[str] = ()
 ) -> Program:
     """Read a listing. A name in `constants` may stand for a number."""
-    lines: list[Line] = []
+    catalogue.load_instructions()
+    known, lines = {name.lower(): each for name, each in INSTRUCTIONS.items()}, list[Line]()
     for number, row in enumerate(text.split("\n"), 1):
         code = row.partition("#")[0].replace("\u2212", "-")
         words = re.sub(r"-\s+(?=\d)", "-", code).replace(",", " ").replace(";", " ").split()
@@ -31,7 +31,7 @@ def parse_listing(
         if len(lines) == MAX_LINES:
             raise located(source, number, f"a program has at most {MAX_LINES} instructions")
         try:
-            lines.append(_parse_line(words, number, constants))
+            lines.append(_parse_line(known, words, number, constants))
         except InputError as error:
             raise located(source, number, str(error)) from None
     if not lines:
@@ -43,11 +43,13 @@ def parse_listing(
     return tuple(lines)
 
 
-def _parse_line(words: list[str], number: int, constants: Collection[str]) -> Line:
+def _parse_line(
+    known: Mapping[str, Definition], words: list[str], number: int, constants: Collection[str]
+) -> Line:
     name, *given = words
-    if name.lower() not in _BY_LOWER_NAME:
+    if name.lower() not in known:
         raise InputError(unknown("instruction", name, INSTRUCTIONS))
-    definition = _BY_LOWER_NAME[name.lower()]
+    definition = known[name.lower()]
     kinds = definition.operands
     if kinds[len(given) :] == (Operand.WEIGHT,):
         given.append("1")

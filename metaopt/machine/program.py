@@ -4,9 +4,10 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from metaopt.machine.instructions import INSTRUCTIONS
-from metaopt.machine.instructions.table import (
+from metaopt.machine.instructions.control import do_nothing
+from metaopt.machine.table import (
     ADDRESSES,
+    INSTRUCTIONS,
     LITERALS,
     Definition,
     Operand,
@@ -48,7 +49,7 @@ class Line:
 
 _SPAN = (Operand.SPAN,)
 Program = tuple[Line, ...]
-NOP = Line(INSTRUCTIONS["Nop"])
+NOP = Line(next(each for each in INSTRUCTIONS.values() if each.function is do_nothing))
 
 
 def has_trait(program: Program, traits: Trait) -> bool:
@@ -57,6 +58,10 @@ def has_trait(program: Program, traits: Trait) -> bool:
 
 def uses_cells(program: Program) -> bool:
     return any(address < 0 for line in program for address in line.of_kind(ADDRESSES))
+
+
+def upkeep_of(program: Program) -> frozenset[str]:
+    return frozenset(name for line in program for name in line.definition.upkeep)
 
 
 def features_of(program: Program) -> list[str]:

@@ -4,8 +4,8 @@ from functools import lru_cache
 from itertools import pairwise
 
 from metaopt.machine.flow import Body, unfold
-from metaopt.machine.instructions.table import ADDRESSES, READS, WRITES, Operand, Trait
 from metaopt.machine.program import NOP, REGISTERS, Line, Program, without
+from metaopt.machine.table import ADDRESSES, READS, WRITES, Operand, Trait
 
 # What a later line may depend on: a register's number, a name of hidden state, or this.
 _GOING_ON = "going on"  # something that matters is still to run, so ending the call here matters

@@ -7,9 +7,8 @@ from typing import Any, TypeVar
 
 from numpy.random import Generator
 
-from metaopt.machine.instructions import INSTRUCTIONS
-from metaopt.machine.instructions.table import LITERALS, WRITES, Definition, Operand, Trait
 from metaopt.machine.program import REGISTERS, Line, Program, inserted, without
+from metaopt.machine.table import INSTRUCTIONS, LITERALS, WRITES, Definition, Operand, Trait
 
 Item = TypeVar("Item")
 _COUNTS = (1, 2, 2, 3, 4, 6, 8, 16)

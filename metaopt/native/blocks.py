@@ -3,13 +3,15 @@
 A subclass declares its fields as annotations. An array field is stored as an offset from the
 block's start, so a block can be copied, hashed or sent to a worker as plain bytes. A field that is
 itself a block is stored as an address. A subclass's header extends its base's, so a kernel
-written for the base accepts it.
+written for the base accepts it. A subclass may declare a block field again, with a narrower class.
 
 In Python an array field is a NumPy view. In a kernel it is a bare pointer, good for indexing only,
-unless NUMBA_BOUNDSCHECK is set: then it is an array and every index is checked.
+unless NUMBA_BOUNDSCHECK is set: then it is an array and every index is checked. The optimiser is
+told that fields of different names, and arrays of different types, never overlap.
 """
 
 import inspect
+import operator
 from functools import cache
 from typing import TYPE_CHECKING, Annotated, Any, NamedTuple, Self, get_args
 
@@ -17,8 +19,13 @@ import numpy as np
 from llvmlite import ir
 from numba import config, from_dtype, types
 from numba.core import cgutils
-from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
-from numba.core.typing.templates import AttributeTemplate, infer_getattr
+from numba.core.imputils import lower_builtin, lower_getattr_generic, lower_setattr_generic
+from numba.core.typing.templates import (
+    AbstractTemplate,
+    AttributeTemplate,
+    infer_getattr,
+    infer_global,
+)
 from numba.extending import models, register_model
 from numba.np.arrayobj import populate_array
 from numpy.typing import NDArray
@@ -39,10 +46,9 @@ _ELEMENTS: dict[Any, np.dtype[Any]] = {
 }
 
 WORD = 8
-# Marks for `Annotated` fields, which let the compiler keep them in registers across stores.
-FIXED = "invariant.load"  # no kernel changes it
-FIXED_IN_CHILD = "metaopt.fixed"  # it does not change while an operator runs
-Fixed = Annotated[int, FIXED]
+SETTING_PREFIX = "setting."
+Fixed = Annotated[int, "fixed"]  # no kernel changes it, so it can stay in a register
+Setting = Annotated[int, "setting"]  # and it may be made a constant when kernels are linked
 
 
 class _Field(NamedTuple):
@@ -50,24 +56,34 @@ class _Field(NamedTuple):
     hint: Any
     element: np.dtype[Any] | None  # set for arrays, which take two words: offset and length
     mark: str | None
+    full_name: str  # with that of the class that declares it
 
 
 @cache
 def _layout(block_class: type) -> tuple[dict[str, _Field], int]:
-    fields, word = {}, 0
+    fields, word = dict[str, _Field](), 0
     for base in reversed(block_class.__mro__[: block_class.__mro__.index(Block)]):
         for name, declared in inspect.get_annotations(base, eval_str=True).items():
             hint, mark = (
                 get_args(declared) if hasattr(declared, "__metadata__") else (declared, None)
             )
             element = _ELEMENTS.get(hint)
-            fields[name] = _Field(word, hint, element, mark)
+            if name in fields:
+                fields[name] = fields[name]._replace(hint=hint)
+                continue
+            fields[name] = _Field(word, hint, element, mark, f"{base.__name__}.{name}")
             word += 1 if element is None else 2
     return fields, word
 
 
-def header_words(block_class: type) -> int:
-    return _layout(block_class)[1]
+def fields_of(block_class: type) -> dict[str, _Field]:
+    return _layout(block_class)[0]
+
+
+def setting_names(block_class: type) -> dict[str, str]:
+    """For each `Setting`, the name that the linker knows it by."""
+    fields = fields_of(block_class).items()
+    return {name: field.full_name for name, field in fields if field.mark == "setting"}
 
 
 class Block:
@@ -76,15 +92,16 @@ class Block:
     An array field takes its contents, or a length for that many zeros.
     """
 
-    __slots__ = ("address", "words")
+    __slots__ = ("address", "held", "words")
     address: int
+    held: list[Any]  # the blocks that it was built with, which must live as long
     words: Int64s
 
     def __init__(self, **values: Any) -> None:
         fields, end = self._layout()
         header = [0] * end
         for name, value in values.items():
-            word, _, element, _ = fields[name]
+            word, _, element, *_ = fields[name]
             if element is not None:
                 length = value if isinstance(value, int) else np.size(value)
                 header[word : word + 2] = end * WORD, length
@@ -96,6 +113,9 @@ class Block:
             raise InputError(f"{cause}; lower the population or the size") from None
         words[: len(header)] = header
         self._adopt(words)
+        object.__setattr__(
+            self, "held", [each for each in values.values() if isinstance(each, Block)]
+        )
         for name, value in values.items():
             if fields[name].element is None:
                 setattr(self, name, value)
@@ -106,7 +126,7 @@ class Block:
         """A copy for each row of the given tables, with that row in the array field of its name."""
         table = np.tile(self.words, (len(next(iter(arrays.values()))), 1))
         for name, rows in arrays.items():
-            word, _, element, _ = self._layout()[0][name]
+            word, _, element, *_ = self._layout()[0][name]
             offset, stride = self.words[word], (self.words.nbytes, rows.itemsize)
             if len(rows):
                 np.ndarray(rows.shape, element, table, offset, stride)[:] = rows
@@ -117,6 +137,13 @@ class Block:
             assign(block, "address", address)
             address += size
         return blocks
+
+    @property
+    def header(self) -> Int64s:
+        return self.words[: self._layout()[1]]
+
+    def settings(self) -> dict[str, Any]:
+        return {full: getattr(self, name) for name, full in setting_names(type(self)).items()}
 
     def __getstate__(self) -> bytes:
         return self.words.tobytes()
@@ -138,7 +165,7 @@ class Block:
         def __getattr__(self, name: str) -> Any:
             if name not in (fields := self._layout()[0]):
                 raise AttributeError(name)
-            word, hint, element, _ = fields[name]
+            word, hint, element, *_ = fields[name]
             if element is not None:
                 offset, length = self.words[word : word + 2].tolist()
                 return np.ndarray(length, element, self.words, offset)
@@ -156,7 +183,33 @@ class BlockType(types.Type):  # type: ignore[misc]
         super().__init__(f"{block_class.__module__}.{block_class.__name__}")
 
 
+class _Elements(types.Type):  # type: ignore[misc]
+    """An array field in a kernel. Its integers are read as 64 bits wide, as indices are."""
+
+    def __init__(self, dtype: Any) -> None:
+        self.dtype = dtype
+        super().__init__(f"elements({dtype})")
+
+
+@infer_global(operator.getitem)
+class _Reading(AbstractTemplate):  # type: ignore[misc]
+    def generic(self, kinds: Any, _: Any) -> Any:
+        if not isinstance(array := kinds[0], _Elements):
+            return None
+        return (types.int64 if array.dtype in types.integer_domain else array.dtype)(
+            array, types.int64
+        )
+
+
+@infer_global(operator.setitem)
+class _Writing(AbstractTemplate):  # type: ignore[misc]
+    def generic(self, kinds: Any, _: Any) -> Any:
+        array = kinds[0]
+        return types.none(array, types.int64, array.dtype) if isinstance(array, _Elements) else None
+
+
 register_model(BlockType)(models.OpaqueModel)
+register_model(_Elements)(models.PointerModel)
 
 
 def numba_type(hint: Any) -> Any:
@@ -168,7 +221,7 @@ def _field_type(field: _Field) -> Any:
     if field.element is None:
         return numba_type(field.hint)
     element = from_dtype(field.element)
-    return types.Array(element, 1, "C") if config.BOUNDSCHECK else types.CPointer(element)
+    return types.Array(element, 1, "C") if config.BOUNDSCHECK else _Elements(element)
 
 
 @infer_getattr
@@ -185,10 +238,40 @@ def _pointer(builder: Any, block: Any, offset: Any, pointee: Any) -> Any:
     return builder.bitcast(builder.gep(block, [offset], inbounds=True), pointee.as_pointer())
 
 
-def _marked(builder: Any, load: Any, mark: str | None) -> Any:
-    if mark:
-        load.set_metadata(mark, builder.module.add_metadata([]))
+def _apart(builder: Any, access: Any, name: object) -> Any:
+    """Tell LLVM that only accesses of this name reach the same memory."""
+    node, start = builder.module.add_metadata, cgutils.intp_t(0)
+    kind = node([str(name), node(["blocks"]), start])
+    access.set_metadata("tbaa", node([kind, kind, start]))
+    return access
+
+
+def _fixed(builder: Any, slot: Any) -> Any:
+    load = builder.load(slot)
+    load.set_metadata("invariant.load", builder.module.add_metadata([]))
     return load
+
+
+def _read_setting(builder: Any, slot: Any, full_name: str) -> Any:
+    """Through a function that the linker defines."""
+    prototype = ir.FunctionType(cgutils.intp_t, [slot.type])
+    reader = cgutils.get_or_insert_function(builder.module, prototype, SETTING_PREFIX + full_name)
+    reader.attributes.update({"readnone", "nounwind"})
+    return builder.call(reader, [slot])
+
+
+@lower_builtin(operator.getitem, _Elements, types.Integer)  # type: ignore[untyped-decorator]
+def _load_element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    slot = builder.gep(arguments[0], [arguments[1]], inbounds=True)
+    element = _apart(builder, builder.load(slot), signature.args[0])
+    return context.cast(builder, element, signature.args[0].dtype, signature.return_type)
+
+
+@lower_builtin(operator.setitem, _Elements, types.Integer, types.Any)  # type: ignore[untyped-decorator]
+def _store_element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    slot = builder.gep(arguments[0], [arguments[1]], inbounds=True)
+    _apart(builder, builder.store(arguments[2], slot), signature.args[0])
+    return context.get_dummy_value()
 
 
 @lower_getattr_generic(BlockType)  # type: ignore[untyped-decorator]
@@ -197,9 +280,11 @@ def _load_field(context: Any, builder: Any, block_type: BlockType, block: Any, n
     kind = _field_type(field)
     if field.element is None:
         slot = _pointer(builder, block, field.word * WORD, context.get_value_type(kind))
-        return _marked(builder, builder.load(slot), field.mark)
+        if field.mark == "setting":
+            return _read_setting(builder, slot, field.full_name)
+        return _fixed(builder, slot) if field.mark else _apart(builder, builder.load(slot), name)
     offset, length = (
-        _marked(builder, builder.load(_pointer(builder, block, word * WORD, cgutils.intp_t)), FIXED)
+        _fixed(builder, _pointer(builder, block, word * WORD, cgutils.intp_t))
         for word in (field.word, field.word + 1)
     )
     data = _pointer(builder, block, offset, context.get_data_type(kind.dtype))
@@ -215,4 +300,5 @@ def _store_field(context: Any, builder: Any, signature: Any, arguments: Any, nam
     (block_type, value_type), (block, value) = signature.args, arguments
     field = _layout(block_type.block_class)[0][name]
     value = context.cast(builder, value, value_type, _field_type(field))
-    builder.store(value, _pointer(builder, block, field.word * WORD, value.type))
+    slot = _pointer(builder, block, field.word * WORD, value.type)
+    _apart(builder, builder.store(value, slot), name)

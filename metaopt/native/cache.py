@@ -1,14 +1,15 @@
 """Where compiled code is kept between runs, and how damaged files are kept out of use."""
 
 import hashlib
+import inspect
 import logging
 import os
 import re
 import sys
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from llvmlite import binding as llvm
 
 _ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (metaopt[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_CHECKSUM_BYTES = 32
 _log = logging.getLogger("metaopt")
 
 
@@ -26,6 +28,8 @@ _log = logging.getLogger("metaopt")
 def _source(module: str) -> str | None:
     stem = _ROOT.joinpath(*module.split("."))
     files = [file for file in (stem.with_suffix(".py"), stem / "__init__.py") if file.is_file()]
+    if not files and module.partition(".")[0] != "metaopt":  # a user's kind or family
+        return inspect.getsource(sys.modules[module])
     return files[0].read_text("utf-8") if files else None
 
 
@@ -57,10 +61,7 @@ def _scratch(unwritable: Path) -> tempfile.TemporaryDirectory[str]:
 
 @cache
 def cache_folder(*roots: str) -> Path:
-    """A folder for this exact source of some modules and of all that they import from the package.
-
-    Numba checks only a kernel's own file, so it would run stale code after a helper changed.
-    """
+    """A folder for this exact source of some modules and all that they import from the package."""
     modules = {*roots, "metaopt.native.jit"}
     while more := {each for known in modules for each in _imported_by(known)} - modules:
         modules |= more
@@ -81,45 +82,21 @@ def _checksum(content: bytes) -> bytes:
     return hashlib.sha256(content).digest()
 
 
-def _seal_of(file: Path) -> Path:
-    return file.with_name(f"{file.name}.sum")
-
-
-def _is_intact(file: Path) -> bool:
-    """LLVM aborts the process on damaged code, so a file is checked before it is loaded."""
-    try:
-        return _seal_of(file).read_bytes() == _checksum(file.read_bytes())
-    except FileNotFoundError:
-        return False
-
-
 def kept(file: Path, build: Callable[[], bytes]) -> bytes:
-    """The file's content, which is built unless it is there and whole."""
-    if _is_intact(file):
-        return file.read_bytes()
+    """The file's content, which is built unless it is there and whole.
+
+    LLVM aborts the process on damaged code, so a checksum follows the content.
+    """
+    with suppress(FileNotFoundError):
+        stored = file.read_bytes()
+        if _checksum(stored[:-_CHECKSUM_BYTES]) == stored[-_CHECKSUM_BYTES:]:
+            return stored[:-_CHECKSUM_BYTES]
     _announce_compiling()
     content = build()
     draft = file.with_suffix(f".{os.getpid()}-{threading.get_ident()}")
-    draft.write_bytes(content)
+    draft.write_bytes(content + _checksum(content))
     draft.replace(file)
-    _seal_of(file).write_bytes(_checksum(content))
     return content
-
-
-@contextmanager
-def guarding_numba_files(folder: Path, stem: str) -> Iterator[None]:
-    """Around Numba's loading or compiling of one kernel. It compiles what has been removed."""
-    pattern = f"*/{stem}-*.nb[ic]"
-    found = {file: _is_intact(file) for file in folder.glob(pattern)}
-    if not (found and all(found.values())):
-        _announce_compiling()
-        for file in found:
-            file.unlink(missing_ok=True)
-    yield
-    for file in folder.glob(pattern):
-        with suppress(FileNotFoundError):  # another process has just removed it
-            if not _is_intact(file):
-                _seal_of(file).write_bytes(_checksum(file.read_bytes()))
 
 
 @cache

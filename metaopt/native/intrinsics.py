@@ -4,11 +4,10 @@ import platform
 from collections.abc import Callable
 from typing import Any
 
-import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic
 
 _INT, _WIDE, _DOUBLE = ir.IntType(64), ir.IntType(128), ir.DoubleType()
 
@@ -153,17 +152,21 @@ def choose(builder: Any, condition: Any, chosen: Any, other: Any) -> Any:
     return choice
 
 
-@_operation(types.int64)
-def _address(builder: Any, pointer: Any) -> Any:
-    return builder.ptrtoint(pointer, _INT)
+@_operation(types.void)
+def assume(builder: Any, condition: Any) -> None:
+    """Let the compiler rely on a condition that always holds."""
+    builder.assume(builder.icmp_signed("!=", condition, _INT(0)))
 
 
-def address_of_array(array: object) -> int:
-    raise NotImplementedError("works inside kernels only")
+@intrinsic  # type: ignore[untyped-decorator]
+def address_of_array(typing_context: Any, array: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.ptrtoint(first_element(context, builder, array, arguments[0]), _INT)
+
+    return types.int64(array), generate
 
 
-@overload(address_of_array, jit_options={"_nrt": False, "forceinline": True})
-def _address_of_array(array):  # type: ignore[no-untyped-def]
-    if isinstance(array, types.CPointer):
-        return lambda array: _address(array)
-    return lambda array: np.int64(array.ctypes.data)
+def first_element(context: Any, builder: Any, kind: Any, array: Any) -> Any:
+    """A pointer to it, whether or not indices are checked."""
+    is_checked = isinstance(kind, types.Array)
+    return context.make_array(kind)(context, builder, array).data if is_checked else array

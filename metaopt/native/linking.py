@@ -1,28 +1,45 @@
-"""Native code from LLVM assembly that calls Python functions, which are inlined into it.
+"""Native code from kernels, and from LLVM assembly into which Python functions are inlined.
 
-Numba compiles each function once, and its bitcode is kept on disk.
+A kernel is a C function whose arguments are numbers and pointers to blocks. Kernels call one
+another through addresses in blocks, so each can be compiled alone. A `Setting` that is given when
+linking becomes a constant instead: its calls are then direct, and the code that it rules out goes.
 """
 
+import ctypes
 import hashlib
-import re
 import sys
 import weakref
 from collections.abc import Callable, Mapping
+from enum import Enum
 from functools import cache, lru_cache
 from itertools import count
 from typing import Any
 
 from llvmlite import binding as llvm
 
-from metaopt.native.blocks import FIXED, FIXED_IN_CHILD
+from metaopt.native.blocks import SETTING_PREFIX, Block
 from metaopt.native.cache import cache_folder, kept
-from metaopt.native.jit import COMPILE_LOCK, compile_kernel
+from metaopt.native.jit import COMPILE_LOCK, INDEX_FAULT, kernel_module
 
-Functions = Mapping[str, Callable[..., Any]]  # by the names that the assembly calls them
+Kernel = Callable[..., Any]
+Functions = Mapping[str, Kernel]  # by the names that the assembly calls them
+Settings = Mapping[str, int | str | Kernel]  # a string names a function of the assembly
 _library_numbers = count()
 _LIBRARIES_PER_LINKER = 128
 # On Windows llvmlite has only the older linker, which needs the code model that Numba uses there.
 _HAS_JIT_LINK = sys.platform != "win32"
+
+
+class Effort(Enum):
+    """LLVM's level. Only the highest vectorises and unrolls."""
+
+    QUICK = 1
+    PLAIN = 2
+    FULL = 3
+
+
+def symbol_of(function: Kernel) -> str:
+    return f"{function.__module__}.{function.__name__}"
 
 
 @cache
@@ -39,7 +56,7 @@ def _target_machine(level: int = 1) -> Any:
 
 
 @cache
-def _passes() -> Any:
+def _quick_passes() -> Any:
     """These few do as well as -O1 here, in half its time. Made once: llvmlite never frees them."""
     passes = llvm.create_new_module_pass_manager()
     passes.add_always_inliner_pass()
@@ -52,57 +69,68 @@ def _passes() -> Any:
     return passes
 
 
-def _optimise(module: Any) -> None:
-    tuning = llvm.create_pipeline_tuning_options(speed_level=1)
-    _passes().run(module, llvm.create_pass_builder(_target_machine(), tuning))
-
-
-def _optimise_thoroughly(module: Any) -> None:
-    """The loops in such code are short, so vectors and unrolling would only add branches."""
-    tuning = llvm.create_pipeline_tuning_options(speed_level=2)
-    tuning.loop_vectorization = tuning.loop_unrolling = tuning.slp_vectorization = False
-    builder = llvm.create_pass_builder(_target_machine(2), tuning)
-    builder.getModulePassManager().run(module, builder)
-
-
-def _hide_all_but(module: Any, name: str) -> None:
+def _optimise(module: Any, entry: str, effort: Effort) -> None:
     for function in module.functions:
-        if not function.is_declaration and function.name != name:
+        if not function.is_declaration and function.name != entry:
             function.linkage = llvm.Linkage.internal
     for variable in module.global_variables:
         if not variable.is_declaration:
             variable.linkage = llvm.Linkage.internal
+    machine, tuning = (
+        _target_machine(effort.value),
+        llvm.create_pipeline_tuning_options(effort.value),
+    )
+    tuning.loop_vectorization = tuning.loop_unrolling = effort is Effort.FULL
+    tuning.loop_interleaving, tuning.slp_vectorization = effort is Effort.FULL, False
+    _quick_passes().run(module, llvm.create_pass_builder(machine, tuning))
+    if effort is not Effort.QUICK:
+        builder = llvm.create_pass_builder(machine, tuning)
+        builder.getModulePassManager().run(module, builder)
 
 
 @cache
-def _bitcode(name: str, function: Callable[..., Any]) -> bytes:
+def _bitcode(name: str, function: Kernel, is_inlined: bool) -> bytes:
+    """What is inlined is optimised now, since quick code gets little more."""
+
     def build() -> bytes:
-        kernel = compile_kernel(function, cached=False)
-        # Numba's C wrapper forbids inlining the function that it wraps.
-        text = re.sub(r"\bnoinline\b", "nounwind", kernel.inspect_llvm())
-        module = llvm.parse_assembly(text.replace(f"!{FIXED_IN_CHILD}", f"!{FIXED}"))
-        module.get_function(kernel.native_name).name = name
-        for part in module.functions:
-            if not part.is_declaration:
-                part.add_function_attribute("alwaysinline")
-        _hide_all_but(module, name)
-        _optimise(module)
+        module = kernel_module(name, function)
+        if is_inlined:
+            module.get_function(name).add_function_attribute("alwaysinline")
+        _optimise(module, name, Effort.PLAIN if is_inlined else Effort.QUICK)
         return bytes(module.as_bitcode())
 
-    return kept(cache_folder(function.__module__, __name__) / f"{name}.bc", build)
+    file = cache_folder(function.__module__, __name__) / f"{name}{'-inlined' * is_inlined}.bc"
+    return kept(file, build)
 
 
-def _object_code(text: str, functions: Functions, entry: str, thorough: bool) -> bytes:
+def _reader(symbol: str, value: int | str | None) -> str:
+    """Defines the function through which kernels read a setting."""
+    head = f'define i64 @"{symbol}"(ptr %field) alwaysinline'
+    if value is None:
+        return f"{head} {{ %value = load i64, ptr %field, !invariant.load !{{}} ret i64 %value }}"
+    if isinstance(value, str):
+        return f'declare void @"{value}"()\n{head} {{ ret i64 ptrtoint (ptr @"{value}" to i64) }}'
+    return f"{head} {{ ret i64 {value} }}"
+
+
+def _object_code(
+    text: str,
+    parts: list[tuple[str, Kernel, bool]],
+    settings: Mapping[str, int | str],
+    entry: str,
+    effort: Effort,
+) -> bytes:
     """A line that names the symbols it needs, then the object file."""
-    parts = [_bitcode(name, function) for name, function in functions.items()]
-    machine = _target_machine(2 if thorough else 1)
+    bitcodes, machine = [_bitcode(*part) for part in parts], _target_machine(effort.value)
     context = llvm.create_context()  # of its own, or every module's constants would pile up
-    module = llvm.parse_assembly(text, context)
-    module.triple, module.data_layout = machine.triple, str(machine.target_data)
-    for part in parts:
-        module.link_in(llvm.parse_bitcode(part, context))
-    _hide_all_but(module, entry)
-    (_optimise_thoroughly if thorough else _optimise)(module)
+    target = f'target triple = "{machine.triple}"\ntarget datalayout = "{machine.target_data}"\n'
+    module = llvm.parse_assembly(target + text, context)
+    for bitcode in bitcodes:
+        module.link_in(llvm.parse_bitcode(bitcode, context))
+    read = [each.name for each in module.functions if each.name.startswith(SETTING_PREFIX)]
+    readers = (_reader(name, settings.get(name.removeprefix(SETTING_PREFIX))) for name in read)
+    module.link_in(llvm.parse_assembly(target + "\n".join(readers), context))
+    _optimise(module, entry, effort)
     needed = " ".join(function.name for function in module.functions if function.is_declaration)
     code: bytes = machine.emit_object(module)
     module.close()
@@ -117,29 +145,19 @@ def _linker(batch: int) -> Any:
     return llvm.create_lljit_compiler(machine, use_jit_link=_HAS_JIT_LINK, suppress_errors=True)
 
 
-class _Addresses(dict[str, int]):
-    """Unlike a plain dict, it can have a finaliser."""
+@ctypes.CFUNCTYPE(None)  # type: ignore[untyped-decorator]
+def _index_fault() -> None:
+    raise IndexError("a kernel's index is out of bounds")
 
 
-def _unload(linked: Any, linker: Any) -> None:
-    """It is given the linker so that the linker outlives the code."""
-    linked.close()
+llvm.add_symbol(INDEX_FAULT, ctypes.cast(_index_fault, ctypes.c_void_p).value)
 
 
-def link(text: str, functions: Functions, entry: str, *, lasting: bool = False) -> Any:
-    """A library whose item `entry` is an address. The code lives as long as the library.
+class Code:
+    """A kernel in memory, which stays there as long as this does."""
 
-    Lasting code is optimised further, and kept on disk.
-    """
-    with COMPILE_LOCK:
-        if lasting:
-            homes = sorted({cache_folder(each.__module__).name for each in functions.values()})
-            name = hashlib.sha256(f"{homes} {text}".encode()).hexdigest()[:24]
-            file = cache_folder(__name__) / f"{name}.o"
-            code = kept(file, lambda: _object_code(text, functions, entry, True))
-        else:
-            code = _object_code(text, functions, entry, False)
-        needed, _, image = code.partition(b"\n")
+    def __init__(self, object_code: bytes, entry: str) -> None:
+        needed, _, image = object_code.partition(b"\n")
         library = llvm.JITLibraryBuilder().add_current_process().export_symbol(entry)
         for symbol in needed.decode().split():
             if address := llvm.address_of_symbol(symbol):
@@ -147,6 +165,57 @@ def link(text: str, functions: Functions, entry: str, *, lasting: bool = False) 
         number = next(_library_numbers)
         linker = _linker(number // _LIBRARIES_PER_LINKER)
         linked = library.add_object_img(image).link(linker, f"code{number}")
-        addresses = _Addresses({entry: linked[entry]})
-        weakref.finalize(addresses, _unload, linked, linker).atexit = False
-        return addresses
+        self.address = int(linked[entry])
+        weakref.finalize(self, _unload, linked, linker).atexit = False
+
+    def run(self, *blocks: Block) -> None:
+        """Call a kernel that takes only blocks. The interpreter lock is released meanwhile."""
+        prototype = ctypes.CFUNCTYPE(None, *[ctypes.c_void_p] * len(blocks))
+        prototype(self.address)(*[block.address for block in blocks])
+
+
+def _unload(linked: Any, linker: Any) -> None:
+    """It is given the linker so that the linker outlives the code."""
+    linked.close()
+
+
+def link(
+    entry: str | Kernel,
+    text: str = "",
+    functions: Functions | None = None,
+    settings: Settings | None = None,
+    *,
+    effort: Effort = Effort.QUICK,
+    lasting: bool = False,
+) -> Code:
+    """`entry` is a kernel, or a function of the assembly `text`. Lasting code is kept on disk."""
+    kernels = [each for each in (entry, *(settings or {}).values()) if callable(each)]
+    parts = [(name, function, True) for name, function in (functions or {}).items()]
+    parts += [(symbol_of(kernel), kernel, False) for kernel in dict.fromkeys(kernels)]
+    known = {key: symbol_of(one) if callable(one) else one for key, one in (settings or {}).items()}
+    name = entry if isinstance(entry, str) else symbol_of(entry)
+
+    def build() -> bytes:
+        return _object_code(text, parts, known, name, effort)
+
+    with COMPILE_LOCK:
+        if not lasting:
+            return Code(build(), name)
+        homes = sorted({cache_folder(function.__module__).name for _, function, _ in parts})
+        key = hashlib.sha256(f"{homes} {name} {text} {sorted(known.items())}".encode())
+        return Code(kept(cache_folder(__name__) / f"{key.hexdigest()[:24]}.o", build), name)
+
+
+_kernels: dict[Kernel, Code] = {}
+
+
+def address_of(kernel: Kernel) -> int:
+    """The kernel is compiled or loaded on first use."""
+    if kernel not in _kernels:
+        _kernels.setdefault(kernel, link(kernel, effort=Effort.FULL, lasting=True))
+    return _kernels[kernel].address
+
+
+def run_kernel(kernel: Kernel, *blocks: Block) -> None:
+    address_of(kernel)
+    _kernels[kernel].run(*blocks)

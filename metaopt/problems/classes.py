@@ -11,12 +11,12 @@ import numpy as np
 
 from metaopt import catalogue
 from metaopt.catalogue import SOLVERS
+from metaopt.core.family import Family, Instance, all_families
 from metaopt.errors import InputError, located, mention, unknown
 from metaopt.files import line_of_key, parse_toml, printable, read_text
 from metaopt.parameters import Parameter, Space, Values, belonging, checked, defaults
 from metaopt.problems import optima as known_optima
 from metaopt.problems.documents import Document
-from metaopt.problems.family import Family, Instance, all_families
 from metaopt.problems.folders import RUN_FILE, Found, Opener, read_instances, survey
 from metaopt.problems.user_class import UserClass, as_user_class, family_of, import_user_class
 from metaopt.tables import settings as table_settings
@@ -166,8 +166,8 @@ def _tested(
 def _apply_optima(family: Family, sides: Sequence[Found], given: Document | None) -> bool:
     """Whether there was a table of them."""
     files = {path: instances for found in sides for path, instances in found.files.items()}
-    if given and not (files and family.kernels):
-        raise InputError(f"{given.path}: optima are for instance files of bit-string problems")
+    if given and not (files and family.kind):
+        raise InputError(f"{given.path}: optima are for instance files, not for cases or tables")
     known_optima.apply_siblings(files)
     total = sum(map(len, files.values()))
     beside = {table.path: table for found in sides for table in found.optima_tables}

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from metaopt.errors import located, mention
+from metaopt.errors import InputError, located, mention
 from metaopt.native.blocks import Int64s
 from metaopt.problems.columns import FEW_VALUES, Column, Reading, read_categories, read_column
+from metaopt.problems.documents import Document
 from metaopt.tables.numerals import is_code, is_gap, is_numeral, numerals
 from metaopt.tables.table import Table
 
@@ -92,3 +93,20 @@ def check_recurring(column: Column, source: object) -> None:
         example = next(filter(None, column.values))[:40]
         cause = f"column {column.name!r} holds text such as {example!r}"
         mention(source, f"{cause}, so only values that recur can be used")
+
+
+def is_measured(document: Document) -> bool:
+    """Whether its target is a quantity. So it is in a table of numbers that names no column."""
+    table = document.table
+    is_bare = not table.header_line and all(map(is_numeral, table.rows[0].cells))
+    measured = holds_measurements(table, target_place(table, document.target))
+    return measured or (is_bare and not document.target)
+
+
+def why_no_table(document: Document) -> InputError | None:
+    try:
+        if len(document.table.names) > 1:
+            return None
+    except InputError as error:
+        return error
+    return located(document.path, None, "it has only one column")

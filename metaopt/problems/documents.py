@@ -8,10 +8,11 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
+from metaopt.core.family import MAX_SIZE
 from metaopt.errors import located
 from metaopt.files import read_text
 from metaopt.parameters import Values
-from metaopt.problems.tokens import MAX_SIZE, NUMBER, Tokens, Words
+from metaopt.problems.tokens import NUMBER, Tokens, Words
 from metaopt.tables.table import Table, read_table
 from metaopt.tables.totals import without_totals
 

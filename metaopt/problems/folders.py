@@ -8,13 +8,13 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from metaopt.core.family import Family, Instance
 from metaopt.errors import InputError, located
 from metaopt.files import printable
 from metaopt.native.memory import release_freed_memory
 from metaopt.problems import optima
-from metaopt.problems.case_files import holds_cases
+from metaopt.problems.case_headers import holds_cases
 from metaopt.problems.documents import Document
-from metaopt.problems.family import Family, Instance
 from metaopt.problems.recognition import Recognition, recognise
 
 RUN_FILE = "run.json"  # marks a training folder, which holds no instances
@@ -73,7 +73,7 @@ def _account(found: Found) -> str:
     family, files, first = found.family, found.files, found.instances[0]
     subject = str(next(iter(files))) if len(files) == 1 else f"{len(files):,} files"
     details = f": {family.describe(first)}" if family.describe and len(files) == 1 else ""
-    if family.kernels:
+    if family.kind:
         details = f" ({family.measure}, {'maximised' if first.maximise else 'minimised'})"
     return f"Read {subject} as {family.name}{details}."
 

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from metaopt.core.family import Instance
 from metaopt.errors import located
 from metaopt.problems.documents import Document
-from metaopt.problems.family import Instance
 from metaopt.tables.layout import Row, named_layout
 from metaopt.tables.numerals import is_gap, numerals
 from metaopt.tables.table import Table, read_table

@@ -4,13 +4,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from metaopt.core.family import Family, Instance, all_families
 from metaopt.errors import InputError, located
-from metaopt.problems.case_files import holds_cases
-from metaopt.problems.datasets import holds_measurements, target_place
+from metaopt.problems.datasets import why_no_table
 from metaopt.problems.documents import Document
-from metaopt.problems.family import Family, Instance, all_families
 from metaopt.tables.layout import find_layout
-from metaopt.tables.numerals import is_numeral
 from metaopt.tables.settings import AUTO
 
 _FILES_TO_TRY = 5  # so that a damaged first file gets its own reader's message
@@ -35,12 +33,9 @@ def recognise(documents: Sequence[Document], solver: str | None) -> Recognition:
     first, families = documents[0], all_families()
     if not first.target and (named := _by_suffix(first)):
         return Recognition(named, {})
-    if holds_cases(first) and not first.target:
-        return Recognition(families["table" if solver == "moses" else "cases"], {})
-    if first.target or solver == "push":
-        return Recognition(families[_use_of_table(first, solver)], {})
-    if solver == "moses" and first.is_spreadsheet and not _why_no_table(first):
-        return Recognition(families["table"], {})
+    for family in families.values():
+        if family.claims and family.claims(first, solver):
+            return Recognition(family, {})
     causes: list[_Failure] = []
     for document in documents[:_FILES_TO_TRY]:
         if named := _by_suffix(document):
@@ -53,11 +48,12 @@ def recognise(documents: Sequence[Document], solver: str | None) -> Recognition:
         for name, instances in fitting.items():
             return Recognition(families[name], {document: instances})
         causes = failures if document is first else causes
-    if solver == "moses":
-        if not (fault := _why_no_table(first)):
-            return Recognition(families["table"], {})
-        if _looks_tabular(first):
-            raise fault
+    for family in families.values():
+        if family.has_classes and solver == family.solvers[0]:
+            if not (fault := why_no_table(first)):
+                return Recognition(family, {})
+            if _looks_tabular(first):
+                raise fault
     raise _nothing_fits(first, causes)
 
 
@@ -67,25 +63,6 @@ def _by_suffix(document: Document) -> Family | None:
             if suffix in family.suffixes and name == family.name:
                 return family
     return None
-
-
-def _use_of_table(document: Document, solver: str | None) -> str:
-    """Regression is for measurements, and for a table of numbers that names no column."""
-    table = document.table
-    if solver == "moses":
-        return "table"
-    is_bare = not table.header_line and all(map(is_numeral, table.rows[0].cells))
-    is_measured = holds_measurements(table, target_place(table, document.target))
-    return "regression" if is_measured or (is_bare and not document.target) else "table"
-
-
-def _why_no_table(document: Document) -> InputError | None:
-    try:
-        if len(document.table.names) > 1:
-            return None
-    except InputError as error:
-        return error
-    return located(document.path, None, "it has only one column")
 
 
 def _readings(

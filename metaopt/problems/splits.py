@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from metaopt.core.family import Instance
 from metaopt.errors import InputError
 from metaopt.problems.classes import ProblemClass
-from metaopt.problems.family import Instance
 
 _TEST_SHARE = 0.3
 _VALIDATION_SHARE = 0.3  # of what the test set leaves
@@ -19,10 +19,11 @@ _HELD = 64
 
 
 class Trial(NamedTuple):
-    """One run to make. With the seed, these two decide its random stream."""
+    """One run to make. With the seed, the first two decide its random stream."""
 
     instance: Instance
     repeat: int
+    start: str | None = None  # a solution to go on from
 
 
 def stream(seed: int, purpose: str) -> np.random.Generator:

@@ -10,11 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from metaopt.core.family import MAX_SIZE
 from metaopt.errors import InputError, located
 from metaopt.native.blocks import Int32s, Int64s
 
-MAX_SIZE = 5_000_000
-MAX_ENTRIES = 50_000_000
 MAX_TOTAL = 2**63 - 1
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
 _WORD = re.compile(r"[^\0- ]+")

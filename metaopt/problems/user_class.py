@@ -11,16 +11,16 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from metaopt.core.arrays import ranks
+from metaopt.core.family import MAX_SIZE, Family, Instance
 from metaopt.errors import InputError, located, unknown
 from metaopt.files import printable
 from metaopt.parameters import Parameter
-from metaopt.problems import black_box
-from metaopt.problems.arrays import ranks
-from metaopt.problems.family import Family, Instance
-from metaopt.problems.tokens import MAX_SIZE
+from metaopt.problems import objectives
 from metaopt.problems.user_code import CodeRecord, files_read
 from metaopt.problems.user_instance import (
     CHANGED,
+    KIND,
     UserInstance,
     behaviour_digest,
     new_instance,
@@ -132,7 +132,7 @@ def build(user: UserClass, data: Any, name: str, feature_names: Sequence[str]) -
         size = _SIZE.check(_attempt("size", user.size, data) if callable(user.size) else user.size)
         rows = _feature_rows(_features(user, data), feature_names, size)
         optimum = _attempt("optimum", user.optimum, data) if user.optimum else None
-        optimum = None if optimum is None else black_box.exact_float(optimum, "`optimum`")
+        optimum = None if optimum is None else objectives.exact_float(optimum, "`optimum`")
     except InputError as error:
         raise InputError(f"instance {name}: {error}") from error.__cause__
     return new_instance(user.objective, data, rows, user.maximise, name, optimum)
@@ -164,15 +164,14 @@ def family_of(user: UserClass) -> tuple[Family, list[UserInstance], dict[str, in
             data = _attempt("sample", bare.sample, np.random.default_rng(seed))
             yield build(bare, data, f"{bare.name}-seed-{seed}", names)
 
-    family = Family(
+    family = KIND.objective_family(
         user.name,
-        black_box.KERNELS,
-        generate,
+        generate=generate,
         features=names,
         budget_per_bit=BUDGET_PER_BIT,
         real=True,
         black_box=True,
-        compiled=black_box.is_compiled(user.objective),
+        compiled=objectives.is_compiled(user.objective),
         experts=tuple(user.experts),
     )
     code = _lasting(before, CodeRecord(watched), examples) | files

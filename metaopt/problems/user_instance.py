@@ -1,6 +1,6 @@
 """An instance of a user's own class: how it is told from others, and how it reaches workers."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from copy import copy
 from typing import Any, NamedTuple
@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 import cloudpickle
 import numpy as np
 
+from metaopt import catalogue
+from metaopt.core.family import FeatureTable, Instance, fingerprint
+from metaopt.core.state import NO_FALLBACK
 from metaopt.errors import InputError
-from metaopt.problems import black_box
+from metaopt.problems import objectives
 from metaopt.problems.digests import content_of
-from metaopt.problems.family import Instance, fingerprint, with_features
-from metaopt.search.state import NO_FALLBACK
 
+KIND = catalogue.kind_named(catalogue.USUAL_KIND)
 _PROBES = 8
 CHANGED = "so each run would depend on those before it; let it work on a copy"
 
@@ -24,12 +26,12 @@ class Recipe(NamedTuple):
     features: Any  # a row for each
     maximise: bool
     content: int  # the digest of the data before the objective saw it
-    probed: list[float]  # the objective's values for a few fixed strings
+    probed: list[float]  # the objective's values for a few fixed solutions
 
 
 def probe(objective: Callable[..., Any], data: Any, size: int) -> list[float]:
-    strings = np.random.default_rng(0).integers(2, size=(_PROBES, size))
-    return list(map(black_box.Binding(objective, data).evaluate, strings))
+    solutions = KIND.random_solutions(np.random.default_rng(0), _PROBES, size)
+    return list(map(objectives.Binding(objective, data).evaluate, solutions))
 
 
 def behaviour_digest(probed: list[float]) -> int:
@@ -45,6 +47,12 @@ class UserInstance(Instance):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return _rebind, (self.recipe, self.name, self.fingerprint, self.optimum)
+
+    def features(self, names: Sequence[str], wanted: Collection[str]) -> FeatureTable:
+        table = Instance.features(self, names, ())
+        for row in map(names.index, wanted):
+            table.fill(row, self.recipe.features[row].copy)
+        return table
 
     @property
     def fingerprints(self) -> set[int]:
@@ -76,7 +84,7 @@ class UserInstance(Instance):
         content, is_plain = content_of(data)
         if content == self.last_content:
             return
-        if is_plain or black_box.is_compiled(objective) or self._has_other_values(content):
+        if is_plain or objectives.is_compiled(objective) or self._has_other_values(content):
             raise InputError(f"instance {self.name}: the objective changed its instance, {CHANGED}")
         self.last_content = content
 
@@ -121,21 +129,18 @@ def _rebind(recipe: Recipe, name: str, key: int, optimum: float | None) -> UserI
 
 
 def _bind(recipe: Recipe, name: str, key: int, optimum: float | None) -> UserInstance:
-    binding, size = black_box.Binding(recipe.objective, recipe.data), recipe.features.shape[1]
-    if black_box.is_compiled(recipe.objective):
+    binding, size = objectives.Binding(recipe.objective, recipe.data), recipe.features.shape[1]
+    if objectives.is_compiled(recipe.objective):
         binding.go_native()
-    problem = with_features(
-        black_box.BlackBox,
-        recipe.features,
-        size,
-        state_size=size,
+    problem = KIND.objective_problem(
+        size=size,
         fallback=NO_FALLBACK,
         objective=binding.objective,
         diagnose=binding.diagnose,
         data=binding.address,
         sign=1 if recipe.maximise else -1,
     )
-    # The spread of a few random strings' scores makes instances comparable.
+    # The spread of a few random solutions' scores makes instances comparable.
     magnitude = float(np.std(recipe.probed) * size**0.5) or 1.0
     instance = UserInstance(
         name, problem, size, size, key, magnitude, recipe.maximise, 1, optimum, binding

@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from metaopt.core.family import SuiteEntry
 from metaopt.files import write_new
 from metaopt.problems.classes import ProblemClass
-from metaopt.problems.family import SuiteEntry
 from metaopt.solvers.interface import Run
 
 _FORMAT_OF = "0.3.18"  # the release of ioh whose layout this is

@@ -1,9 +1,8 @@
 """Results as text."""
 
 from collections.abc import Iterable, Sequence
-from statistics import fmean
 from textwrap import indent
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from tabulate import tabulate
 
@@ -13,7 +12,7 @@ if TYPE_CHECKING:  # so that `list` does not wait for Numba
     from metaopt.commands.contents import Contents
     from metaopt.commands.dashboard import Dashboard
     from metaopt.commands.designing import Design
-    from metaopt.commands.explain import EditExplanation, Explanation, FlipExplanation
+    from metaopt.commands.explain import Explanation
     from metaopt.commands.export import Export
     from metaopt.commands.solutions import Solutions
     from metaopt.commands.tune import Tuning
@@ -98,36 +97,11 @@ def show_export(export: "Export") -> str:
     return f"Saved as {export.path}." if export.path else export.source.rstrip()
 
 
-def _flips(explanation: "FlipExplanation") -> list[str]:
-    commonest = sorted(explanation.flip_distribution.items(), key=lambda item: -item[1])[:8]
-    shares = ", ".join(f"{flips}: {share:.1%}" for flips, share in sorted(commonest))
-    rates, step = explanation.position_rates, -(-explanation.bits // 8)
-    by_place = " ".join(f"{fmean(rates[at : at + step]):.2%}" for at in range(0, len(rates), step))
-    lines = [
-        f"On random parents of {explanation.bits} bits ({explanation.problem_class}), it flips "
-        f"{explanation.mean_flips:.3f} on average.",
-        f"  Children by number of flips: {shares}",
-        f"  Chance of a flip, from the first positions to the last: {by_place}",
-    ]
-    if explanation.share_set is not None:
-        lines.append(f"  Flips that set a bit: {explanation.share_set:.1%}")
-    parts = ["\n".join(lines)]
-    if biases := explanation.feature_bias.items():
-        rows = ([name, *(_figure(mean, "+.2f") for mean in ways.values())] for name, ways in biases)
-        parts.append(_table(["mean feature (-1..1)", "where it sets", "where it clears"], rows))
-    return parts
-
-
-def _edits(explanation: "EditExplanation") -> list[str]:
-    rows = [(name, f"{mean:.3g}") for name, mean in explanation.children.items()]
-    return [_table([f"for a child ({explanation.problem_class})", "mean"], rows)] if rows else []
-
-
 def show_explanation(explanation: "Explanation") -> str:
     settings = ", ".join(f"{name} = {value}" for name, value in explanation.parameters.items())
     parts = [indent(explanation.pseudocode or "pass", "    "), f"With {settings}."]
-    measured: Any = explanation
-    parts += (_edits if hasattr(explanation, "children") else _flips)(measured)
+    for section in explanation.profile.sections(explanation.problem_class):
+        parts += [section] if isinstance(section, str) else [_table(*section)] * bool(section[1])
     if ablation := explanation.ablation:
         losses = (
             [each.part, f"{each.loss:.4g}", f"{each.standard_error:.2g}"]

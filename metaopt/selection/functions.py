@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from metaopt.errors import InputError, unknown
 from metaopt.native.blocks import Float64s, Int64s
-from metaopt.native.jit import run_kernel
+from metaopt.native.linking import run_kernel
 from metaopt.parameters import Parameter, Values, checked
 from metaopt.selection.drivers import derive_from_labels
 from metaopt.selection.schemes import PARAMETERS, SCHEMES, make_selection

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from metaopt.errors import InputError
-from metaopt.native.jit import address_of
+from metaopt.native.linking import address_of
 from metaopt.parameters import Parameter, Space, Values
 from metaopt.selection import drivers, sampling
 from metaopt.selection.clustering import CLUSTERINGS

@@ -11,18 +11,20 @@ from typing import Any, ClassVar
 import numpy as np
 from numpy.typing import NDArray
 
+from metaopt import catalogue
+from metaopt.core.clock import Watcher
+from metaopt.core.family import Family, Instance
 from metaopt.errors import InputError, located, unknown
-from metaopt.machine.instructions import INSTRUCTIONS
-from metaopt.machine.instructions.table import Definition, Operand, Trait
 from metaopt.machine.program import Line, Program, uses_cells
+from metaopt.machine.table import INSTRUCTIONS, Definition, Operand, Trait
 from metaopt.machine.variation import Alphabet
 from metaopt.native.blocks import Float64s
 from metaopt.operator_file import Operator, catalogue_operators
 from metaopt.parameters import Space, Values, checked
-from metaopt.problems.family import Family, Instance
-from metaopt.problems.splits import Trial
+from metaopt.problems.splits import Pool, Trial
 
 _SPECIAL = ("operator", "budget", "published")  # keys of a class's settings that are no parameters
+_PROFILED = 4  # instances
 COSTS = ("work", "evaluations")
 
 
@@ -32,12 +34,15 @@ class Budget:
     cost: str
     per_bit: bool = False  # each instance gets `amount` times its size
     work_cap: float = math.inf  # under `evaluations`, a run also ends at this many times the work
+    seconds: float | None = field(default=None, repr=False)  # of CPU time, at which it also ends
 
     def for_size(self, size: int) -> int:
         return max(round(self.amount * size if self.per_bit else self.amount), 1)
 
     def times(self, factor: float) -> "Budget":
-        return replace(self, amount=self.amount * factor)
+        return replace(
+            self, amount=self.amount * factor, seconds=self.seconds and self.seconds * factor
+        )
 
 
 OUTCOME = np.dtype(
@@ -64,6 +69,9 @@ class Run:
     evaluations: int
     solved: bool
     found_at: int  # evaluations made when the best was found
+    seconds: float = field(default=0.0, kw_only=True, compare=False)  # of CPU time
+    seconds_to_best: float = field(default=0.0, kw_only=True, compare=False)
+    operator: str = field(default="", kw_only=True)  # the name that `solve` knows it by
     # On request, the evaluations and value of each new best.
     improvements: Sequence[tuple[int, float]] = field(default=(), init=False, repr=False)
 
@@ -110,6 +118,24 @@ def was_solved(outcomes: Outcomes) -> NDArray[np.bool_]:
     return np.asarray(outcomes["quality"] == -outcomes["found"])
 
 
+class Profile(ABC):
+    """What an operator does to a parent. It is a dataclass, whose fields `explain` reports."""
+
+    @abstractmethod
+    def sections(self, class_name: str) -> list[Any]:
+        """Each is a text, or a table's header and rows."""
+
+
+@dataclass(frozen=True)
+class Edits(Profile):
+    mean_flips: float | None  # the parts that a child changes
+    children: dict[str, float]  # means, by name
+
+    def sections(self, class_name: str) -> list[Any]:
+        rows = [(name, f"{mean:.3g}") for name, mean in self.children.items()]
+        return [([f"for a child ({class_name})", "mean"], rows)]
+
+
 @dataclass(frozen=True)
 class Solver(ABC):
     """A solver set up for one class of problems."""
@@ -119,9 +145,11 @@ class Solver(ABC):
     published: bool = False  # the source's own settings
     traced: bool = False  # runs report their improvements
     class_settings: Values = field(default_factory=dict)  # see ProblemClass.settings
+    thorough: bool = False  # there are runs enough to repay compiling the fastest code
+    watcher: Watcher | None = None  # of long runs, which must then be made in this process
 
     name: ClassVar[str]
-    subject: ClassVar[str]  # what its operators vary: bits, knobs or tokens
+    revision: ClassVar[int] = 1  # it rises when a seed comes to give another training
     # Settings for tuning to start from, besides the defaults.
     known_good: ClassVar[Sequence[Values]] = ()
 
@@ -186,7 +214,7 @@ class Solver(ABC):
     @property
     def is_censored(self) -> bool:
         """Whether a run is scored by what it spends on finding a solution."""
-        return not self.family.kernels
+        return not self.family.kind
 
     def measure(self, budget: Budget) -> str:
         """What a run's value is called."""
@@ -207,22 +235,39 @@ class Solver(ABC):
     # Operators
 
     @property
+    @abstractmethod
+    def subject(self) -> str:
+        """What its operators vary."""
+
+    @property
+    @abstractmethod
+    def groups(self) -> tuple[str, ...]:
+        """Those of the instructions that it can run."""
+
+    @property
+    def has_cells(self) -> bool:
+        return False
+
+    @property
     def features(self) -> tuple[str, ...]:
         return self.family.features
 
     def supports(self, definition: Definition) -> bool:
         has_features = bool(self.features) or Operand.FEATURE not in definition.operands
         has_kernel = definition.needs in (None, *self.family.kernels)
-        return self.subject in definition.subjects and has_features and has_kernel
+        return definition.group in self.groups and has_features and has_kernel
 
     def alphabet(self, *, expert: bool) -> Alphabet:
         """What evolved programs may be made of."""
+        catalogue.load_instructions()
         usable = [
             each
             for each in INSTRUCTIONS.values()
             if self.supports(each) and (expert or Trait.EXPERT not in each.traits)
         ]
-        return Alphabet(tuple(usable), self.features, cells=self.subject == "bits")
+        # So that a seed's programs do not depend on the order of imports.
+        usable.sort(key=lambda each: (self.groups.index(each.group), each.function.__module__))
+        return Alphabet(tuple(usable), self.features, cells=self.has_cells)
 
     def panel(self) -> list[Operator]:
         """The hand-designed operators to beat."""
@@ -232,11 +277,12 @@ class Solver(ABC):
             for each in catalogue_operators()
             if each.solver == self.name
             and (each.tier == "general" or (each.tier == "expert" and family in each.problems))
+            and not any(map(self._fault, each.program))
         ]
 
-    @abstractmethod
     def sketches(self, *, expert: bool) -> list[Operator]:
         """Simple programs to screen for the first population."""
+        return []
 
     def check(self, operator: Operator) -> None:
         """Raise InputError if the operator cannot run on this class."""
@@ -246,12 +292,12 @@ class Solver(ABC):
 
     def _fault(self, line: Line) -> str | None:
         name = line.definition.name
-        if self.subject not in line.definition.subjects:
+        if line.definition.group not in self.groups:
             return f"{name} does not work on {self.subject}, which the {self.name} solver varies"
         if not self.supports(line.definition):
             return f"{name} does not work on {self.family.name} problems"
-        if self.subject != "bits" and uses_cells((line,)):
-            return "negative addresses are the cells of a bit string, and there is none here"
+        if not self.has_cells and uses_cells((line,)):
+            return f"negative addresses are cells, and {self.subject} have none"
         for feature in line.of_kind([Operand.FEATURE]):
             if feature not in self.features:
                 return unknown(f"{self.family.name} feature", feature, self.features)
@@ -272,8 +318,18 @@ class Solver(ABC):
     def describe_children(
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
     ) -> dict[str, float]:
-        """For `explain`: means over the operator's children, by name. The first counts changes."""
+        """Means over the operator's children, by name. The first counts changes."""
         return {}
+
+    def profile(
+        self, program: Program, values: Values, pool: Pool, budget: Budget, seed: int
+    ) -> Profile:
+        means = self.describe_children(program, values, pool.take(_PROFILED), budget, seed)
+        return Edits(next(iter(means.values()), None), means)
+
+    def export(self, program: Program, parameters: Values) -> str:
+        """The operator as a standalone Python module."""
+        raise InputError(f"operators for {self.subject} cannot be exported")
 
     def greedy_value(self, instance: Instance) -> float | None:
         """What a greedy construction reaches, where the family has one."""
@@ -282,3 +338,8 @@ class Solver(ABC):
     def save(self, run: Run, instance: Instance, values: Values, path: Path) -> None:
         """Write the run's solution as a file for `run`."""
         raise InputError(f"solutions of {self.family.name} problems cannot be saved as programs")
+
+
+def solver_class(name: str, family: Family) -> type[Solver]:
+    own = family.kind.solver_class(name) if family.kind else None
+    return own or catalogue.solver_named(name)

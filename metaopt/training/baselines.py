@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from metaopt.evaluation import Candidate
+from metaopt.experiments.evaluation import Candidate
+from metaopt.experiments.race import Race
 from metaopt.problems.splits import Pool
 from metaopt.training.champion import final_race
-from metaopt.tuning.arena import Arena
 from metaopt.tuning.panel import tune_panel
 
 
 class Baselines:
-    def __init__(self, arena: Arena, expert: bool) -> None:
-        self._arena, self.expert = arena, expert
-        self.panel = tune_panel(arena, arena.evaluator.solver.panel())
+    def __init__(self, race: Race, expert: bool) -> None:
+        self._race, self.expert = race, expert
+        self.panel = tune_panel(race, race.evaluator.solver.panel())
 
     def allowed(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """Those that a search may start from and fall back on."""
@@ -26,5 +26,5 @@ class Baselines:
     def champion(self, challengers: Sequence[Candidate], validation: Pool) -> Candidate:
         """The best challenger, or the strongest baseline if none beats it."""
         # The baselines get to try whatever parameters the search has found.
-        self.panel = self.panel.retuned(self._arena, 2, [challengers[0].values])
-        return final_race(replace(self._arena, pool=validation), challengers, self.finalists)
+        self.panel = self.panel.retuned(self._race, 2, [challengers[0].values])
+        return final_race(replace(self._race, pool=validation), challengers, self.finalists)

@@ -15,11 +15,11 @@ from typing import Any, TypeVar
 from filelock import FileLock, Timeout
 
 from metaopt.errors import InputError, located, mention
+from metaopt.experiments.journal import Journal
 from metaopt.operator_file import LISTING_NAME
 from metaopt.problems.folders import RUN_FILE
-from metaopt.running.journal import Journal
 from metaopt.tables.writing import csv_text
-from metaopt.training.request import CODE, Request, differences, only_adds_trials
+from metaopt.training.request import CODE, Request, comparable, differences, only_adds_trials
 from metaopt.training.storage import UNFINISHED, is_disk_trouble, replacing
 
 FORMAT = 2
@@ -27,6 +27,7 @@ RESULT_FILE = "result.json"  # written last, so it marks a finished run
 JOURNAL_FILE = "journal.db"
 LATEST_FILE = "latest.rm"
 _LOCK_FILE = "run.lock"
+_EARLIER = "earlier-release"
 _EXTENSION = f"extension{UNFINISHED}"  # holds the files that are to replace a finished result's
 _GO_ON = "run the same command again to go on"
 _REDO = f"delete {RESULT_FILE}, and the same command redoes the work"
@@ -57,7 +58,9 @@ class Folder:
         is_longer = "checksums" in stored and len(trials) > 1
         self._run["looks"] = stored.get("looks", 1) + (is_extended or is_longer)
         shutil.rmtree(self.path / _EXTENSION, ignore_errors=True)
-        if is_extended:
+        if stored and _is_earlier(stored, self._run):
+            self._set_aside()
+        elif is_extended:
             self._check([LISTING_NAME])  # so that the user's edits to it are not lost
             _log.info("Extending %s. Its verdict reuses the test set.", self.path)
             self._drafts = self.path / _EXTENSION
@@ -65,6 +68,17 @@ class Folder:
         elif stored:
             _log.info("Resuming %s.", self.path)
         self.write_json(RUN_FILE, self._run)
+
+    def _set_aside(self) -> None:
+        """Runs of two revisions cannot be mixed, so the search starts again. Nothing is lost."""
+        earlier = self.path / _EARLIER
+        earlier.mkdir(exist_ok=True)
+        shutil.copy(self.path / RUN_FILE, earlier)
+        for file in self.path.iterdir():
+            if file.name not in (_EARLIER, RUN_FILE, _LOCK_FILE):
+                file.replace(earlier / file.name)
+        cause = "an earlier release made other runs here, so the search starts again"
+        mention(self.path, f"{cause}; its files are now in {earlier}")
 
     def write_text(self, name: str, text: str) -> None:
         with replacing((self.path if name == LATEST_FILE else self._drafts) / name) as draft:
@@ -109,6 +123,10 @@ def _stored_run(path: Path) -> dict[str, Any]:
     return read_json(path / RUN_FILE) if (path / RUN_FILE).exists() else {}
 
 
+def _is_earlier(stored: dict[str, Any], run: dict[str, Any]) -> bool:
+    return bool(stored.get("revision", 1) != run["revision"])
+
+
 def _json_text(content: dict[str, Any]) -> str:
     return json.dumps({"format": FORMAT, **content}, indent=1)
 
@@ -140,12 +158,12 @@ def claimed(out: Path | None, run: dict[str, Any]) -> Iterator[Folder]:
             with _locked(path):
                 _complete_extension(path)
         # Nothing is written, not even a lock, to a folder that is finished or another run's.
-        if not (is_finished := _is_finished(path, run["request"])):
+        if not (is_finished := _is_finished(path, run)):
             path.mkdir(parents=True, exist_ok=True)
             held.enter_context(_locked(path))
         if CODE in run["request"] and CODE not in _stored_run(path).get("request", [CODE]):
             mention(path, "it has no record of your code; if that has changed, give another --out")
-        if is_finished or _is_finished(path, run["request"]):
+        if is_finished or _is_finished(path, run):
             _log.info("%s is finished; this is its stored result.", path)
             folder.result = read_json(path / RESULT_FILE)
             del folder.result["format"]
@@ -167,15 +185,17 @@ def read_json(path: Path) -> dict[str, Any]:
     raise located(path, None, cause)
 
 
-def _is_finished(path: Path, request: Request) -> bool:
+def _is_finished(path: Path, run: dict[str, Any]) -> bool:
     """Raises InputError if the folder holds something else than a run of this request."""
     if not (path / RUN_FILE).exists():
         ours = (_LOCK_FILE, f"{RUN_FILE}{UNFINISHED}")
         if path.exists() and any(each.name not in ours for each in path.iterdir()):
             raise _refusal(path, "exists and is not empty")
         return False
-    if (stored := read_json(path / RUN_FILE).get("request")) is None:
+    stored_run, request = read_json(path / RUN_FILE), run["request"]
+    if (stored := stored_run.get("request")) is None:
         raise _refusal(path, "holds a training from before there were checkpoints")
+    stored = comparable(stored, request) if _is_earlier(stored_run, run) else stored
     if only_adds_trials(stored, request):
         return False
     if found := differences(stored, request):

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from metaopt.evaluation import Candidate
+from metaopt.experiments.evaluation import Candidate
+from metaopt.experiments.race import Race
 from metaopt.machine.program import NOP, Program, inserted
 from metaopt.machine.variation import Alphabet, replace_line
-from metaopt.tuning.arena import Arena
 
 _RESTARTS = 10  # in each generation, side by side
 _ITERATIONS = 5
@@ -18,8 +18,8 @@ _LEADERS = 5
 class HillClimber:
     generations = 10
 
-    def __init__(self, arena: Arena, alphabet: Alphabet, founder: Candidate) -> None:
-        self._arena, self._alphabet = arena, alphabet
+    def __init__(self, race: Race, alphabet: Alphabet, founder: Candidate) -> None:
+        self._race, self._alphabet = race, alphabet
         self._founder = founder.with_program(_padded(founder.program))
         self.leaders = [founder]
 
@@ -27,17 +27,17 @@ class HillClimber:
         climbers = [self._founder] * _RESTARTS
         for _ in range(_ITERATIONS):
             climbers = self._fitter(climbers, [self._changed(each) for each in climbers])
-        standings = self._arena.race([*self.leaders, *climbers], _LEADERS)
+        standings = self._race.run([*self.leaders, *climbers], _LEADERS)
         self.leaders = [standing.candidate for standing in standings[:_LEADERS]]
 
     def _changed(self, climber: Candidate) -> Candidate:
         program = climber.operator.program
         for _ in range(_CHANGED_LINES):
-            program = replace_line(self._arena.rng, self._alphabet, program)
+            program = replace_line(self._race.rng, self._alphabet, program)
         return climber.with_program(program)
 
     def _fitter(self, old: Sequence[Candidate], new: Sequence[Candidate]) -> list[Candidate]:
-        means = self._arena.score([*old, *new], _RUNS)["quality"].mean(axis=1)
+        means = self._race.score([*old, *new], _RUNS)["quality"].mean(axis=1)
         return [new[at] if means[len(old) + at] >= means[at] else old[at] for at in range(len(old))]
 
 

@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from metaopt.errors import InputError
-from metaopt.evaluation import Candidate
+from metaopt.experiments.evaluation import Candidate
+from metaopt.experiments.race import Race, Standing
 from metaopt.machine import variation
 from metaopt.machine.simplifier import simplify
 from metaopt.machine.variation import Alphabet
 from metaopt.parameters import Values
 from metaopt.selection import select
 from metaopt.training.outer_selection import TOURNAMENT, choose_parents
-from metaopt.tuning.arena import Arena, Standing
 from metaopt.tuning.tuner import adopt, perturb
 
 MAX_LINES = 48
@@ -26,43 +26,41 @@ class LinearGp:
     generations = 15
 
     def __init__(
-        self, arena: Arena, alphabet: Alphabet, founders: Sequence[Candidate], settings: Values
+        self, race: Race, alphabet: Alphabet, founders: Sequence[Candidate], settings: Values
     ) -> None:
-        self._arena, self._alphabet, self._founders = arena, alphabet, founders
+        self._race, self._alphabet, self._founders = race, alphabet, founders
         self._offspring, self._scheme = (
-            arena.afford(settings["offspring"]),
+            race.afford(settings["offspring"]),
             settings["outer_selection"],
         )
         self._racing = settings["racing"]
-        self.leaders = _survivors(arena.race(founders, _SURVIVORS))
+        self.leaders = _survivors(race.run(founders, _SURVIVORS))
         self._parents = self._by_rank()
 
     def _by_rank(self) -> Iterator[Candidate]:
         leaders, ranks = self.leaders, -np.arange(len(self.leaders))
-        count, rng = _ATTEMPTS * self._offspring, self._arena.rng
+        count, rng = _ATTEMPTS * self._offspring, self._race.rng
         yield from (
             leaders[at]
             for at in select(ranks, count, "tournament", rng=rng, tournament_size=TOURNAMENT)
         )
 
     def step(self) -> None:
-        arena, entrants = self._arena, self._entrants()
+        race, entrants = self._race, self._entrants()
         if self._scheme == "tournament":
-            race = arena.race if self._racing else arena.run_in_full
-            self.leaders = _survivors(race(entrants, _SURVIVORS))
+            rank = race.run if self._racing else race.run_in_full
+            self.leaders = _survivors(rank(entrants, _SURVIVORS))
             self._parents = self._by_rank()
             return
         # The scheme's matrix stands in for the race's first stage.
-        parents, ranking = choose_parents(
-            arena, entrants, _ATTEMPTS * self._offspring, self._scheme
-        )
+        parents, ranking = choose_parents(race, entrants, _ATTEMPTS * self._offspring, self._scheme)
         going_on = [entrants[0], *ranking[: len(ranking) // 3]]
-        self.leaders = _survivors(arena.with_effort(2).race(going_on, _SURVIVORS))
+        self.leaders = _survivors(race.with_effort(2).run(going_on, _SURVIVORS))
         self._parents = iter(parents)
 
     def _entrants(self) -> list[Candidate]:
         """The leaders and their children. When racing, a duplicate is replaced by another child."""
-        entrants, space = list(self.leaders), self._arena.space
+        entrants, space = list(self.leaders), self._race.space
         seen = {each.key(space) for each in entrants}
         for parent in self._parents:
             if len(entrants) == len(self.leaders) + self._offspring:
@@ -73,13 +71,13 @@ class LinearGp:
         return entrants
 
     def _breed(self, parent: Candidate) -> Candidate | None:
-        rng, program, draw = self._arena.rng, parent.program, self._arena.rng.random()
+        rng, program, draw = self._race.rng, parent.program, self._race.rng.random()
         if draw < 0.45:
-            return nudge(self._arena, self._alphabet, parent)
+            return nudge(self._race, self._alphabet, parent)
         if draw < 0.6:
             mate = variation.one_of(rng, [*self.leaders, *self._founders])
             program = variation.crossover(rng, program, mate.program)
-            parent = adopt(self._arena, parent, mate.values) if rng.random() < 0.2 else parent
+            parent = adopt(self._race, parent, mate.values) if rng.random() < 0.2 else parent
         else:
             for _ in range(rng.geometric(0.6)):
                 program = variation.mutate(rng, self._alphabet, program)
@@ -90,15 +88,15 @@ class LinearGp:
         return parent.with_program(program) if 0 < len(program) <= MAX_LINES else None
 
 
-def nudge(arena: Arena, alphabet: Alphabet, candidate: Candidate) -> Candidate:
+def nudge(race: Race, alphabet: Alphabet, candidate: Candidate) -> Candidate:
     """Change only numbers and parameters, so that nothing needs compiling."""
-    if arena.rng.random() < 0.4:
-        return perturb(arena, candidate)
+    if race.rng.random() < 0.4:
+        return perturb(race, candidate)
     program = candidate.program
-    for _ in range(arena.rng.geometric(0.5)):
-        program = variation.nudge_number(arena.rng, alphabet, program)
+    for _ in range(race.rng.geometric(0.5)):
+        program = variation.nudge_number(race.rng, alphabet, program)
     child = candidate.with_program(program)
-    return perturb(arena, child) if arena.rng.random() < 0.3 else child
+    return perturb(race, child) if race.rng.random() < 0.3 else child
 
 
 def _survivors(standings: Sequence[Standing]) -> list[Candidate]:

@@ -5,28 +5,28 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from metaopt.evaluation import Candidate
+from metaopt.experiments.evaluation import Candidate
+from metaopt.experiments.race import Race
 from metaopt.native.blocks import Float64s
 from metaopt.selection import Interactions, select
 from metaopt.selection.schemes import SCHEMES
-from metaopt.tuning.arena import Arena
 
 TOURNAMENT = 3
 _SAMPLE_RATE = 0.5
 
 
 def choose_parents(
-    arena: Arena, candidates: Sequence[Candidate], count: int, scheme: str
+    race: Race, candidates: Sequence[Candidate], count: int, scheme: str
 ) -> tuple[list[Candidate], list[Candidate]]:
     """Parents, and all the candidates from best to worst by the runs that the scheme asked for.
 
     A scheme that skips runs gets more instances, so that every scheme costs about the same.
     """
-    trials = arena.pool.take(round(arena.runs / (_SAMPLE_RATE if SCHEMES[scheme].plan else 1)))
+    trials = race.pool.take(round(race.runs / (_SAMPLE_RATE if SCHEMES[scheme].plan else 1)))
     quality = np.full((len(candidates), len(trials)), np.nan)
 
     def run(wanted: NDArray[np.bool_]) -> Float64s:
-        found = arena.evaluator.score_some(candidates, trials, wanted, arena.budget, arena.seed)
+        found = race.evaluator.score_some(candidates, trials, wanted, race.budget, race.seed)
         quality[wanted] = found["quality"]
         return np.asarray(found["quality"])
 
@@ -34,7 +34,7 @@ def choose_parents(
         Interactions((len(candidates), len(trials)), run),
         count,
         scheme,
-        rng=arena.rng,
+        rng=race.rng,
         sizes=[len(candidate.program) for candidate in candidates],
         tournament_size=max(len(candidates) // TOURNAMENT, TOURNAMENT),
         sample_rate=_SAMPLE_RATE,

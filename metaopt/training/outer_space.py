@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from optuna import Trial
 
-from metaopt.evaluation import Candidate
+from metaopt.experiments.evaluation import Candidate
 from metaopt.parameters import Values
 from metaopt.training.settings import PARAMETERS
 from metaopt.training.trainer import Trainer

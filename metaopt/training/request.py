@@ -22,6 +22,15 @@ def differences(old: Request, new: Request) -> list[str]:
     return [_phrase(key, old.get(key), new.get(key)) for key in keys if key != PROBE]
 
 
+def comparable(old: Request, new: Request) -> Request:
+    """An earlier revision's request, without the differences that the revision alone explains.
+
+    The probe of a user's objective must still agree, since it may be the only record of it.
+    """
+    added = {key: one for key, one in new.items() if key.startswith("setting ")}
+    return {**added, **old, **({} if CODE in new else {PROBE: new[PROBE]})}
+
+
 def _edited(old: Any, new: Any) -> list[str]:
     """The parts of a user's class that differ. None stands for one that changes as it runs."""
     if not (isinstance(old, dict) and isinstance(new, dict)):

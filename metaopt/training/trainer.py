@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import count
 from typing import NamedTuple
 
-from metaopt.evaluation import Candidate
+from metaopt.experiments.evaluation import Candidate
+from metaopt.experiments.race import Race
 from metaopt.parameters import Values
 from metaopt.problems.splits import Pool, Trial
 from metaopt.training.baselines import Baselines
@@ -14,7 +15,6 @@ from metaopt.training.champion import polish, prune
 from metaopt.training.hill_climber import HillClimber
 from metaopt.training.linear_gp import LinearGp
 from metaopt.training.screening import screen
-from metaopt.tuning.arena import Arena
 
 # Scored on evaluations alone, programs would grow without end, and training with them.
 _WORK_CAP = 16
@@ -35,12 +35,12 @@ class Generation(NamedTuple):
 
 
 class Trainer:
-    def __init__(self, arena: Arena, baselines: Baselines) -> None:
-        self._arena, self._baselines = arena, baselines
-        self._capped = replace(arena, budget=replace(arena.budget, work_cap=_WORK_CAP))
-        if arena.budget.cost != "work":
+    def __init__(self, race: Race, baselines: Baselines) -> None:
+        self._race, self._baselines = race, baselines
+        self._capped = replace(race, budget=replace(race.budget, work_cap=_WORK_CAP))
+        if race.budget.cost != "work":
             self._capped = self._capped.with_effort(1 / _WORK_OVER_BASELINES)
-        self._alphabet = arena.evaluator.solver.alphabet(expert=baselines.expert)
+        self._alphabet = race.evaluator.solver.alphabet(expert=baselines.expert)
 
     @cached_property
     def _founders(self) -> list[Candidate]:
@@ -54,15 +54,15 @@ class Trainer:
 
     def advance(self, search: Search) -> int:
         """Make one generation, on fresh instances where there are any. Gives the runs it took."""
-        before = self._arena.evaluator.runs_made
-        self._arena.pool.renew()
+        before = self._race.evaluator.runs_made
+        self._race.pool.renew()
         search.step()
-        return self._arena.evaluator.runs_made - before
+        return self._race.evaluator.runs_made - before
 
     def evolve(self, search: Search) -> Iterator[Generation]:
         """Without end. The first population is generation 0."""
-        arena, baselines, runs = self._arena, self._baselines.finalists, 0
-        outcomes = arena.evaluator.score(baselines, self._monitored, arena.budget, arena.seed)
+        race, baselines, runs = self._race, self._baselines.finalists, 0
+        outcomes = race.evaluator.score(baselines, self._monitored, race.budget, race.seed)
         baseline_mean = float(outcomes["value"][outcomes["quality"].mean(axis=1).argmax()].mean())
         for number in count():
             best = search.leaders[0]
@@ -71,19 +71,19 @@ class Trainer:
 
     @cached_property
     def _monitored(self) -> list[Trial]:
-        pool = self._arena.pool
-        return pool.take(pool.covering(_MONITOR_EFFORT * self._arena.runs))
+        pool = self._race.pool
+        return pool.take(pool.covering(_MONITOR_EFFORT * self._race.runs))
 
     def mean_of(self, candidate: Candidate) -> float:
         """Over the runs that generations are compared on."""
-        arena = self._arena
-        found = arena.evaluator.score([candidate], self._monitored, arena.budget, arena.seed)
+        race = self._race
+        found = race.evaluator.score([candidate], self._monitored, race.budget, race.seed)
         return float(found["value"].mean())
 
     def finish(self, entrants: Sequence[Candidate], validation: Pool) -> Candidate:
         """The champion, or the strongest baseline if none beats it."""
-        arena = self._capped
-        finalists = [standing.candidate for standing in arena.with_effort(2).race(entrants, 3)[:3]]
-        short = prune(arena, polish(arena, self._alphabet, finalists[0]))
+        race = self._capped
+        finalists = [standing.candidate for standing in race.with_effort(2).run(entrants, 3)[:3]]
+        short = prune(race, polish(race, self._alphabet, finalists[0]))
         champion = self._baselines.champion([short, *finalists], validation)
         return champion if champion.operator.tier else champion.with_program(champion.program)

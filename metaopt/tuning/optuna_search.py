@@ -8,11 +8,11 @@ import numpy as np
 import optuna
 from optuna.trial import FrozenTrial, Trial, TrialState
 
-from metaopt.evaluation import Candidate
+from metaopt.experiments.evaluation import Candidate
+from metaopt.experiments.race import Race, Standing
 from metaopt.parameters import Values
 from metaopt.problems.splits import stream
 from metaopt.solvers.interface import OUTCOME
-from metaopt.tuning.arena import Arena, Standing
 
 _RUNS_PER_EFFORT = 32
 _STAGES = (1 / 8, 1 / 4, 1 / 2, 1)
@@ -40,10 +40,10 @@ def quietly() -> Iterator[None]:
 class OptunaSearch:
     """A trial's value is its mean quality. The same seed gives the same trials."""
 
-    def __init__(self, arena: Arena, space: SearchSpace) -> None:
-        self._arena, self._space, self._starts = arena, space, list(space.starts)
-        self._runs = arena.pool.take(arena.pool.covering(_RUNS_PER_EFFORT * arena.runs))
-        sampler = optuna.samplers.TPESampler(seed=int(stream(arena.seed, "tpe").integers(1 << 32)))
+    def __init__(self, race: Race, space: SearchSpace) -> None:
+        self._race, self._space, self._starts = race, space, list(space.starts)
+        self._runs = race.pool.take(race.pool.covering(_RUNS_PER_EFFORT * race.runs))
+        sampler = optuna.samplers.TPESampler(seed=int(stream(race.seed, "tpe").integers(1 << 32)))
         with quietly():
             self._study = optuna.create_study(direction="maximize", sampler=sampler)
         self._leaders: list[tuple[Standing, FrozenTrial]] = []  # complete ones, best first
@@ -62,7 +62,7 @@ class OptunaSearch:
                 self._study.enqueue_trial(dict(self._starts.pop(0)))
             trial = self._study.ask()
             standing = self._raced(trial, self._space.candidate(trial))
-            shown = standing.candidate.bound(self._arena.space)
+            shown = standing.candidate.bound(self._race.space)
             trial.set_user_attr("listing", shown.listing)
             trial.set_user_attr("runs", len(standing.outcomes))
             mean = float(standing.outcomes["value"].mean())
@@ -80,11 +80,11 @@ class OptunaSearch:
 
         Against the first, too few trials would finish for the sampler and the importances.
         """
-        arena, standing = self._arena, Standing(candidate, np.zeros(0, OUTCOME))
+        race, standing = self._race, Standing(candidate, np.zeros(0, OUTCOME))
         for share in _STAGES if len(self._leaders) == _LEADERS else (1,):
             end = round(share * len(self._runs))
             runs = self._runs[len(standing.outcomes) : end]
-            found = arena.evaluator.score([candidate], runs, arena.budget, arena.seed)[0]
+            found = race.evaluator.score([candidate], runs, race.budget, race.seed)[0]
             standing = Standing(candidate, np.concatenate([standing.outcomes, found]))
             if share < 1:
                 last = self._leaders[-1][0]

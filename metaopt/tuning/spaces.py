@@ -7,7 +7,7 @@ from typing import Any
 from optuna import Trial
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
-from metaopt.evaluation import Candidate
+from metaopt.experiments.evaluation import Candidate
 from metaopt.parameters import Parameter, Space, Values
 
 Distribution = CategoricalDistribution | FloatDistribution | IntDistribution

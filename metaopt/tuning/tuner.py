@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from metaopt.errors import InputError, located
-from metaopt.evaluation import Candidate
+from metaopt.experiments.evaluation import Candidate
+from metaopt.experiments.race import Race
 from metaopt.files import line_of_key
 from metaopt.machine.variation import one_of
 from metaopt.operator_file import Operator
 from metaopt.parameters import Parameter, Values, belonging, checked, defaults
 from metaopt.solvers.interface import Solver
-from metaopt.tuning.arena import Arena
 
 _NEIGHBOURS = 12
 _RANDOM_STARTS = 8
@@ -35,70 +35,70 @@ def bound_candidate(solver: Solver, operator: Operator, settings: Values) -> Can
     return Candidate(operator, values)
 
 
-def as_given(arena: Arena, operator: Operator) -> Candidate:
-    return bound_candidate(arena.evaluator.solver, operator, arena.pinned)
+def as_given(race: Race, operator: Operator) -> Candidate:
+    return bound_candidate(race.evaluator.solver, operator, race.pinned)
 
 
-def _free(arena: Arena, candidate: Candidate) -> list[Parameter]:
-    capped = math.isfinite(arena.budget.work_cap)
-    space = arena.evaluator.solver.searched(capped=capped) + candidate.operator.constants
-    return [each for each in space if each.is_searched and each.name not in arena.pinned]
+def _free(race: Race, candidate: Candidate) -> list[Parameter]:
+    capped = math.isfinite(race.budget.work_cap)
+    space = race.evaluator.solver.searched(capped=capped) + candidate.operator.constants
+    return [each for each in space if each.is_searched and each.name not in race.pinned]
 
 
-def adopt(arena: Arena, candidate: Candidate, values: Values) -> Candidate:
+def adopt(race: Race, candidate: Candidate, values: Values) -> Candidate:
     """The candidate with the solver's parameters that `values` has."""
     shared = {
         each.name: values[each.name]
-        for each in arena.space
+        for each in race.space
         if each.name in values and not each.identity
     }
-    return candidate.with_values(shared | dict(arena.pinned))
+    return candidate.with_values(shared | dict(race.pinned))
 
 
-def perturb(arena: Arena, candidate: Candidate) -> Candidate:
+def perturb(race: Race, candidate: Candidate) -> Candidate:
     """Change a few parameters that matter, numbers more often than choices."""
-    for _ in range(arena.rng.geometric(0.5)):
-        free = [each for each in _free(arena, candidate) if each.is_active(candidate.values)]
+    for _ in range(race.rng.geometric(0.5)):
+        free = [each for each in _free(race, candidate) if each.is_active(candidate.values)]
         if free:
-            chosen = one_of(arena.rng, free + 2 * [each for each in free if not each.choices])
-            value = chosen.perturb(candidate.values[chosen.name], arena.rng)
+            chosen = one_of(race.rng, free + 2 * [each for each in free if not each.choices])
+            value = chosen.perturb(candidate.values[chosen.name], race.rng)
             candidate = candidate.with_values({chosen.name: value})
     return candidate
 
 
-def known_starts(arena: Arena, operator: Operator) -> list[Candidate]:
-    given = as_given(arena, operator)
-    return [given, *(adopt(arena, given, good) for good in arena.evaluator.solver.known_good)]
+def known_starts(race: Race, operator: Operator) -> list[Candidate]:
+    given = as_given(race, operator)
+    return [given, *(adopt(race, given, good) for good in race.evaluator.solver.known_good)]
 
 
-def first_tuning(arena: Arena, operators: Sequence[Operator]) -> list[Candidate]:
+def first_tuning(race: Race, operators: Sequence[Operator]) -> list[Candidate]:
     """The best of the known good and some random settings, for each operator."""
-    groups = [known_starts(arena, operator) for operator in operators]
+    groups = [known_starts(race, operator) for operator in operators]
     for group in groups:
-        for _ in range(arena.afford(_RANDOM_STARTS)):
-            drawn = {each.name: each.sample(arena.rng) for each in _free(arena, group[0])}
+        for _ in range(race.afford(_RANDOM_STARTS)):
+            drawn = {each.name: each.sample(race.rng) for each in _free(race, group[0])}
             group.append(group[0].with_values(drawn))
-    return [standings[0].candidate for standings in arena.race_groups(groups)]
+    return [standings[0].candidate for standings in race.run_groups(groups)]
 
 
 def refine(
-    arena: Arena, candidates: Sequence[Candidate], rounds: int, hints: Sequence[Values] = ()
+    race: Race, candidates: Sequence[Candidate], rounds: int, hints: Sequence[Values] = ()
 ) -> list[Candidate]:
     """Race each against its neighbours, and at first against the hinted parameters too."""
     for _ in range(rounds):
         groups = [
             [
                 candidate,
-                *(adopt(arena, candidate, hint) for hint in hints),
-                *(perturb(arena, candidate) for _ in range(arena.afford(_NEIGHBOURS))),
+                *(adopt(race, candidate, hint) for hint in hints),
+                *(perturb(race, candidate) for _ in range(race.afford(_NEIGHBOURS))),
             ]
             for candidate in candidates
         ]
-        candidates, hints = [standings[0].candidate for standings in arena.race_groups(groups)], ()
+        candidates, hints = [standings[0].candidate for standings in race.run_groups(groups)], ()
     return list(candidates)
 
 
-def ranked(arena: Arena, candidates: Sequence[Candidate], count: int) -> list[Candidate]:
+def ranked(race: Race, candidates: Sequence[Candidate], count: int) -> list[Candidate]:
     """The best few, best first."""
-    standings = arena.with_effort(4).race(candidates, count)
+    standings = race.with_effort(4).run(candidates, count)
     return [standing.candidate for standing in standings[:count]]

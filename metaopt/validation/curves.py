@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metaopt.evaluation import Candidate
+from metaopt.core.family import Instance
+from metaopt.experiments.evaluation import Candidate
+from metaopt.experiments.race import Race
 from metaopt.native.blocks import Float64s
-from metaopt.problems.family import Instance
 from metaopt.problems.splits import Pool, stream
-from metaopt.tuning.arena import Arena
 from metaopt.validation.statistics import mean_interval
 
 BUDGET_FACTORS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2)
@@ -66,22 +66,22 @@ def budget_curves(values: ByBudget, shown: ByBudget, seed: int) -> list[list[Bud
 
 
 def history_curve(
-    arena: Arena, validation: Pool, bests: Sequence[Candidate], baseline: Candidate
+    race: Race, validation: Pool, bests: Sequence[Candidate], baseline: Candidate
 ) -> list[HistoryPoint]:
     """`bests` has a candidate for each step. A long history is sampled."""
     steps = np.unique(np.linspace(0, len(bests) - 1, _MOST_STEPS).round().astype(int)).tolist()
     shown = list(dict.fromkeys(bests[step] for step in steps))
     trained, held_out = (
-        dict(zip(shown, _leads(replace(arena, pool=pool), shown, baseline), strict=True))
-        for pool in (arena.pool, validation)
+        dict(zip(shown, _leads(replace(race, pool=pool), shown, baseline), strict=True))
+        for pool in (race.pool, validation)
     )
     return [HistoryPoint(step, trained[bests[step]], held_out[bests[step]]) for step in steps]
 
 
-def _leads(arena: Arena, candidates: Sequence[Candidate], baseline: Candidate) -> list[Estimate]:
-    trials = arena.pool.take(arena.pool.covering(_HISTORY_EFFORT * arena.runs))
-    found = arena.evaluator.score([baseline, *candidates], trials, arena.budget, arena.seed)
+def _leads(race: Race, candidates: Sequence[Candidate], baseline: Candidate) -> list[Estimate]:
+    trials = race.pool.take(race.pool.covering(_HISTORY_EFFORT * race.runs))
+    found = race.evaluator.score([baseline, *candidates], trials, race.budget, race.seed)
     leads = (found["value"][1:] - found["value"][0]) * (1 if trials[0].instance.maximise else -1)
     _, instance = np.unique([each.instance.fingerprint for each in trials], return_inverse=True)
     runs = np.bincount(instance)
-    return [_estimate(np.bincount(instance, lead) / runs, arena.seed) for lead in leads]
+    return [_estimate(np.bincount(instance, lead) / runs, race.seed) for lead in leads]

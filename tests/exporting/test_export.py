@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import metaopt
+from metaopt.machine.listing import format_listing
 from metaopt.machine.program import bind
 from metaopt.machine.simplifier import simplify
 from metaopt.operator_file import Operator, catalogue_operators
@@ -36,22 +37,32 @@ def exported(operator, name):
     return namespace
 
 
+def terms_of(model):
+    own = np.arange(model.size)
+    first = own.repeat(np.diff(model.starts))
+    once = first < model.neighbours
+    pairs = first[once], model.neighbours[once], model.couplings[once]
+    return [np.r_[part, more] for part, more in zip(pairs, (own, own, model.linear), strict=True)]
+
+
 def rebuilt(namespace, model):
     """The instance as a user would build it, from the exported class."""
     arguments = {
         "Knapsack": lambda: (model.profit, model.weight, model.capacity),
-        "Quadratic": lambda: (model.size, *model.terms),
+        "Quadratic": lambda: (model.size, *terms_of(model)),
         "Landscape": lambda: (model.size, model.inputs, model.tables),
         "SetCover": lambda: (
             model.cost,
             *(
                 each[model.clause_of < model.hard_count]
-                for each in (model.clause_of, model.variable)
+                for each in (model.clause_of, model.codes // 2)
             ),
         ),
         "Clauses": lambda: (
             model.size,
-            np.insert((model.variable + 1) * (model.codes % 2 * 2 - 1), model.clause_starts[1:], 0),
+            np.insert(
+                (model.codes // 2 + 1) * (model.codes % 2 * 2 - 1), model.clause_starts[1:], 0
+            ),
             model.weight,
         ),
     }
@@ -77,7 +88,7 @@ def test_random_programs_have_the_same_children_when_exported(name):
     while tested < 25:
         program = helpers.random_program(rng, alphabet, rng.integers(4, 16))
         if len(simplify(program)) >= 3:
-            assert p_value_of_same_children(name, program) > 1e-5, program
+            assert p_value_of_same_children(name, program) > 1e-5, format_listing(program)
             tested += 1
 
 
@@ -91,7 +102,7 @@ def test_the_panel_has_the_same_children_when_exported(name):
 
 def test_an_export_called_as_its_header_shows_finds_a_good_cut():
     _, (instance,) = helpers.instances_of("maxcut", size=60)
-    first, second, value = instance.model.terms
+    first, second, value = terms_of(instance.model)
     first, second = first[value < 0], second[value < 0]
     names = {"size": 60, "first": first, "second": second, "weight": np.ones(len(first))}
     exec(metaopt.export("trained-maxcut").source, names)

@@ -6,7 +6,7 @@ from functools import cache
 import pytest
 
 from metaopt.cli import main
-from metaopt.running.cores import Cores
+from metaopt.experiments.cores import Cores
 from tests.folders.support import COMMANDS
 
 

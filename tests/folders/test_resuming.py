@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import metaopt
-from metaopt.running import journal
+from metaopt.experiments import journal
 from metaopt.training.study import StudyFile
 from tests import helpers
 from tests.folders.support import (

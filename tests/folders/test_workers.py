@@ -11,9 +11,9 @@ import pytest
 from distributed import Client
 
 import metaopt
-from metaopt.running import cluster as clusters
-from metaopt.running import parcels
-from metaopt.running.waiting import gathered
+from metaopt.experiments import cluster as clusters
+from metaopt.experiments import parcels
+from metaopt.experiments.waiting import gathered
 from metaopt.training.study import StudyFile
 from tests.folders.support import COMMANDS, figures, started
 
@@ -136,5 +136,5 @@ def test_solve_loads_no_optuna_scipy_statistics_or_plotting():
     script = "import sys, metaopt; metaopt.solve('maxcut', jobs=1); print(*sys.modules)"
     with started("-c", script) as process:
         loaded = set(process.stdout.read().split())
-    assert "metaopt.running.cores" in loaded
+    assert "metaopt.experiments.cores" in loaded
     assert not loaded & {"optuna", "scipy.stats", "matplotlib", "distributed"}

@@ -10,9 +10,10 @@ from contextlib import suppress
 import numpy as np
 from scipy import stats
 
-from tests.machine.worlds import world_of
+from tests.machine.worlds import flipped, world_of
 
 MASK = 2**64 - 1
+NOISE = np.log((np.random.RandomState(0).permutation(4096) + 0.5) / 4096)
 STEP, MIX = 0x2D358DCCAA6C78A5, 0x8BB84B93962EACC9
 
 
@@ -72,6 +73,8 @@ class Machine:
         self.world, self.last_flip, self.constraint = world_of(model, parent), last_flip, []
         self.offer, self.flips, self.jumps = (0, -math.inf), [], 0
         self.order = [*np.flatnonzero(parent), *np.flatnonzero(parent == 0)[::-1]]
+        self.lasting, self.notes, self.tabu, self.whole_constraint = {}, {}, set(), []
+        self.raffled, self.tried_at = 0.0, 0
 
     def child(self, program):
         with suppress(Finished):
@@ -86,26 +89,32 @@ class Machine:
                 draws.visit((line.number, *passes))
             if name == "Stp":
                 raise Finished
-            if name in ("Rpt", "Loop", "While"):
+            if name in ("Rpt", "Loop", "While", *SETS):
                 count = whole(self.read(operands[0]) if name == "Loop" else operands[0])
+                count = len(SETS[name](self)) if name in SETS else count
                 last = min(at + abs(operands[1]), end)
-                self.loop(program, at, last, passes, count if last > at else 0, name == "While")
+                self.loop(program, at, last, passes, count if last > at else 0, line)
                 at = last
             elif name == "If":
                 at += abs(operands[2]) * (self.read(operands[0]) > self.read(operands[1]))
             elif name == "IfRand":
                 at += abs(operands[1]) * (operands[0] < 100 * self.draws.uniform())
-            else:
+            elif name != "Once":  # this is the first call
                 self.execute(line)
 
-    def loop(self, program, first, last, passes, count, guarded):
+    def loop(self, program, first, last, passes, count, line):
+        name = line.definition.name
         for done in range(count):
             self.jumps += done > 0
             if self.jumps > 8 * (self.size + 1):
                 raise Finished
-            if guarded and self.world.slack(self.bits) >= 0:
+            if name == "While" and self.world.slack(self.bits) >= 0:
                 return
-            self.block(program, first, last, (*passes, done))
+            if name in SETS:
+                everything = [at + 1 for at in self.order[:: 1 if name == "EachOne" else -1]]
+                cells = self.whole_constraint if name == "EachIn" else everything
+                self.write(line.operands[0], float([*cells[done:], 0][0]))
+            self.block(program, first, last, (*passes, line.number, done) if done else passes)
 
     def cell(self, value):
         return whole(value) % (self.size + 1)
@@ -124,11 +133,13 @@ class Machine:
         weight = inputs.pop() if "w" in kinds else 1.0
         result = MEANINGS[line.definition.name](self, *inputs)
         if kinds and kinds[0] in "ou":
-            address, value = line.operands[0], float(result) * weight
-            if address >= 0:
-                self.registers[address % 5] = value
-            else:
-                self.cells[self.cell(self.registers[-address % 5])] = value
+            self.write(line.operands[0], float(result) * weight)
+
+    def write(self, address, value):
+        if address >= 0:
+            self.registers[address % 5] = value
+        else:
+            self.cells[self.cell(self.registers[-address % 5])] = value
 
     def flip(self, cell):
         if cell and len(self.flips) < 4 * (self.size + 1):
@@ -140,6 +151,8 @@ class Machine:
             self.flips.append(cell)
             self.last_flip = cell - 1
             self.world.flipped(self.bits, cell - 1)
+            return True
+        return False
 
     def gain(self, bits, base):
         return (self.world.fitness(bits) - self.world.fitness(base)) / self.world.scale
@@ -148,7 +161,7 @@ class Machine:
         return self.world.damage(self.bits, cell - 1) / self.world.scale if cell else 0.0
 
     def pick_violated(self):
-        members = self.world.violated(self)
+        self.whole_constraint = members = self.world.violated(self)
         first = self.family_draws.below(len(members)) if members else 0
         self.constraint = members[first:] + members[:first]
         return self.constraint[0] if members else 0
@@ -171,18 +184,45 @@ class Machine:
                 at += int(gap) + 1
                 self.flip(cells[at - 1])
 
-    def repair(self):
-        """Chu and Beasley's."""
-        for cell in self.ranked("ratio", True):
-            if self.bits[cell - 1] and self.world.slack(self.bits) < 0:
-                self.flip(cell)
-        for cell in self.ranked("ratio", False):
-            added = self.bits | (np.arange(self.size) == cell - 1)
-            if not self.bits[cell - 1] and self.world.slack(added) >= 0:
-                self.flip(cell)
+    @property
+    def best(self):
+        return self.world.best(self.parent)[0]
+
+    def lead(self):
+        if self.world.excess(self.best):
+            return 1e300
+        return (self.world.total(self.bits) - self.world.total(self.best)) * (1 / self.world.scale)
+
+    def restore(self):
+        for position in np.flatnonzero(self.bits != self.best).tolist():
+            self.flip(position + 1)
+
+    def restart(self):
+        for cell in range(1, self.size + 1):
+            self.flip(cell * self.draws.below(2))
+
+    def gain_of(self, cell):
+        return self.gain(flipped(self.bits, cell - 1), self.bits)
+
+    def metropolis(self, temperature):
+        """A stretch of up to 32 positions, which never goes round the end, shares one draw."""
+        scanned = 0
+        while scanned < self.size:
+            first = (self.sweep + scanned) % self.size
+            count, drawn = min(32, self.size - first, self.size - scanned), self.draws.below(4096)
+            for at in range(count):
+                if self.gain_of(first + at + 1) > abs(temperature) * NOISE[(drawn + at) % 4096]:
+                    self.sweep = (first + at + 1) % self.size
+                    return first + at + 1
+            scanned += count
+        return 0
+
+    def pick_greatest(self):
+        cells = np.roll(np.arange(1, self.size + 1), -self.draws.below(self.size)).tolist()
+        return max((cell for cell in cells if cell not in self.tabu), key=self.gain_of, default=0)
 
     def feature(self, cell, name):
-        return float(np.float32(self.model.features[name][cell - 1])) if cell else 0.0
+        return float(np.float32(self.model.feature(name)[cell - 1])) if cell else 0.0
 
     def ranked(self, name, reverse):
         order = sorted(range(1, self.size + 1), key=lambda cell: -self.feature(cell, name))
@@ -204,16 +244,28 @@ class Machine:
         return [*cells[int(abs(slip) * self.draws.exponential()) :], 0][0]
 
     def pick_sweep(self):
-        self.sweep = self.sweep % self.size + 1
-        return self.sweep
+        cell, self.sweep = self.sweep + 1, (self.sweep + 1) % self.size
+        return cell
 
     def make_offer(self, cell, score):
         if cell and score > self.offer[1]:
             self.offer = cell, score
 
-    def commit(self):
-        self.flip(self.offer[0])
-        self.offer = 0, -math.inf
+    def bid(self, cell, score):
+        """No position has been moved before this child, so only the first bid can win a tie."""
+        wins_tie = score == self.offer[1] and not self.tried_at
+        if cell and cell not in self.flips and (score > self.offer[1] or wins_tie):
+            self.offer, self.tried_at = (cell, score), -1
+
+    def raffle(self, cell, weight):
+        weight = weight if cell and weight > 0 else 0.0
+        self.raffled += weight
+        if self.draws.uniform() * self.raffled < weight:
+            self.offer = cell, self.offer[1]
+
+    def winner(self):
+        cell, self.offer, self.raffled = self.offer[0], (0, -math.inf), 0.0
+        return cell
 
     def scatter(self, count):
         count = int(min(abs(count), self.size)) if abs(count) >= 1 else 0
@@ -241,6 +293,10 @@ class Machine:
 
 def _sign(m, cell):
     return 2.0 * m.bits[cell - 1].item() - 1 if cell else 0.0
+
+
+def _power(base, exponent):
+    return math.exp(min(exponent * math.log(abs(base)), 700)) if 0 < abs(base) < math.inf else 0
 
 
 def _long_ago(m, cell):
@@ -287,7 +343,7 @@ MEANINGS = {
     "Age": _long_ago,
     "Idle": lambda m, b: 0.0 if b in m.flips else _long_ago(m, b),
     "Hint": lambda m, b: 0.0,
-    "Gain": lambda m, b: m.gain(m.bits ^ (np.arange(m.size) == b - 1), m.bits),
+    "Gain": Machine.gain_of,
     "Change": lambda m: m.gain(m.bits, m.parent),
     "Slack": lambda m: m.world.slack(m.bits),
     "Size": lambda m: m.size,
@@ -295,12 +351,44 @@ MEANINGS = {
     "Remember": lambda m, a: setattr(m, "memory", a),
     "Flip": Machine.flip,
     "Offer": Machine.make_offer,
-    "Commit": Machine.commit,
+    "Commit": lambda m: m.flip(m.winner()),
     "Scatter": Machine.scatter,
     "Asymmetric": Machine.asymmetric,
-    "Repair": Machine.repair,
+    "Repair": lambda m: m.world.repair(m),
+    "Bid": Machine.bid,
+    "Raffle": Machine.raffle,
+    "Winner": Machine.winner,
+    "Load": lambda m, b: m.lasting.get(abs(b) % 8, 0.0),
+    "Store": lambda m, a, b: m.lasting.update({abs(b) % 8: a}),
+    "Note": lambda m, b, c: m.notes.get((b, abs(c) % 2), 0.0) if b else 0.0,
+    "Mark": lambda m, a, b, c: m.notes.update({(a, abs(c) % 2): b}),
+    "Stall": lambda m: not m.world.best(m.parent)[1],
+    "Lead": Machine.lead,
+    "Restore": Machine.restore,
+    "Restart": Machine.restart,
+    "Power": lambda m, a, b: _power(a, b),
+    "Cooling": lambda m, b: _power(b, m.progress),
+    "Ones": lambda m: m.bits.sum(),
+    "Cheapness": lambda m, b: m.world.cheapness(b - 1) if b else 0,
+    "Score": lambda m, b: m.world.score(m.bits, b - 1),
+    "Improving": lambda m: sum(m.world.score(m.bits, at) > 0 for at in range(m.size)),
+    "PickImproving": lambda m: m.pick([at + 1 for at in m.world.improving]),
+    "Stirred": lambda m, b: m.world.stirred[b - 1] if b else 0,
+    "Weight": lambda m: m.world.weights[m.world.constraint] / 16 if m.constraint else 0,
+    "Raise": lambda m, a: m.world.raise_weights(a),
+    "Decay": lambda m, a: m.world.decay(m.bits, a),
+    "Harden": lambda m: m.world.harden(m.bits, m.best),
+    "Sweep": Machine.metropolis,
+    "Forbid": lambda m, a, b: m.tabu.update([a] if a and not abs(b) < 1 else []),
+    "Tabu": lambda m, b: b in m.tabu,
+    "PickGreatest": Machine.pick_greatest,
 }
-CONTROL = ("Stp", "If", "IfRand", "Rpt", "Loop", "While")
+SETS = {
+    "EachOne": lambda m: m.with_bit(1),
+    "EachZero": lambda m: m.with_bit(0),
+    "EachIn": lambda m: m.whole_constraint,
+}
+CONTROL = ("Stp", "If", "IfRand", "Once", "Rpt", "Loop", "While", *SETS)
 
 
 def first_child(program, instance, parent, seed, repeat):

@@ -4,12 +4,18 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from metaopt.machine.instructions import INSTRUCTIONS
+from metaopt.machine.listing import format_listing
 from metaopt.machine.simplifier import simplify
+from metaopt.machine.table import INSTRUCTIONS
 from tests import helpers
 from tests.machine.interpreter import CONTROL, MEANINGS, ByPlace, Machine, Wyrand, first_child
 
-WORLDS = {"knapsack": {}, "maxsat": {"weights": 5, "ratio": 6}, "qubo": {"degree": 3}}
+WORLDS = {
+    "knapsack": {},
+    "maxsat": {"weights": 5, "ratio": 6},
+    "qubo": {"degree": 3},
+    "setcover": {"rows": 7, "coverage": 2},
+}
 
 
 def alphabet_of(solver, published):
@@ -19,7 +25,7 @@ def alphabet_of(solver, published):
 def test_the_interpreter_and_its_worlds_cover_every_instruction():
     solvers = [helpers.instances_of(name)[0] for name in WORLDS]
     covered = {each.name for solver in solvers for each in alphabet_of(solver, False).definitions}
-    on_bits = {each.name for each in INSTRUCTIONS.values() if "bits" in each.subjects}
+    on_bits = {each.name for each in INSTRUCTIONS.values() if each.group in solvers[0].groups}
     assert on_bits == covered == {*MEANINGS, *CONTROL}
 
 
@@ -35,7 +41,12 @@ def without_rare_chances(program):
 
 @pytest.mark.parametrize(
     ("name", "published", "size"),
-    [("knapsack", True, 9), ("knapsack", False, 131), *((name, False, 9) for name in WORLDS)],
+    [
+        ("knapsack", True, 9),
+        ("knapsack", False, 131),
+        ("qubo", False, 75),
+        *((name, False, 9) for name in WORLDS),
+    ],
 )
 def test_random_programs_make_the_interpreters_children(name, published, size):
     solver, (instance,) = helpers.instances_of(name, size=size, **WORLDS[name])
@@ -44,7 +55,7 @@ def test_random_programs_make_the_interpreters_children(name, published, size):
         program = without_rare_chances(helpers.random_program(rng, alphabet, rng.integers(2, 18)))
         parents, children = helpers.sample(solver, program, instance, 6, seed=3)
         expected = [first_child(program, instance, one, 3, at) for at, one in enumerate(parents)]
-        assert children.tolist() == expected, program
+        assert children.tolist() == expected, format_listing(program)
         moving += (parents != children).any()
     assert moving > 15
 
@@ -59,6 +70,22 @@ def test_random_programs_make_the_interpreters_children(name, published, size):
         ("maxsat", "PickViolated 0; Width 1; Flip 1"),
         ("maxsat", "PickAny 0; Damage 1 0 3; Flip 1"),
         ("maxsat", "Rpt 3 2; PickNear 0; Flip 0"),
+        ("maxsat", "Rpt 4 4; Raise 3; PickImproving 0; Flip 0; Decay 0.7; Improving 1; Flip 1"),
+        ("maxsat", "Harden 1; Flip 1; Raise 9; PickViolated 0; Weight 1 2; Flip 1; Flip 0"),
+        ("maxsat", "PickViolated 0; EachIn 0 3; Damage 1 0; Power 1 -1.5; Raffle 0 1; Commit"),
+        (
+            "maxsat",
+            "Rpt 4 4; PickAny 0; Stirred 1 0; If 1 2 1; Flip 3; Flip 0; Stirred 1 0; Flip 1",
+        ),
+        ("maxsat", "Set 1 0.4; Rpt 3 2; Sweep 0 1; Flip 0"),
+        ("maxsat", "Set 1 2; Rpt 4 3; PickGreatest 0; Forbid 0 1; Flip 0"),
+        ("setcover", "Set 0 5; Scatter 0; Repair; Lead 1 3; Flip 1"),
+        ("setcover", "Raise 9; EachOne 0 4; Score 1 0; Cheapness 2 0; Mul 1 1 2; Bid 0 1; Commit"),
+        ("setcover", "EachZero 0 2; Place 1 0; Mark 0 1 1; PickAny 0; Note 1 0 1 9; Flip 1"),
+        ("setcover", "Restart; Restore; Stall 1 3; Flip 1"),
+        ("qubo", "Cooling 1 0.1 0.4; Rpt 3 2; Sweep 0 1; Flip 0"),
+        ("qubo", "Set 1 2; Rpt 4 3; PickGreatest 0; Forbid 0 1; Flip 0; Tabu 1 0 4; Flip 1"),
+        ("qubo", "Once 2; Ones 0; Store 0 3; Load 1 11; Flip 1"),
         ("qubo", "Rpt 3 2; PickNear 0; Flip 0"),
         ("qubo", "PickAny 0; Unrest 1 0 4; Flip 1"),
     ],
@@ -107,7 +134,7 @@ def test_simplifying_changes_no_child(name, published):
                 Machine(instance.model, parent, draws, draws).child(each)
                 for each in (program, simple)
             )
-            assert long == short, program
+            assert long == short, format_listing(program)
     assert removed > 1000
 
 

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from metaopt import InputError
-from metaopt.machine.instructions import INSTRUCTIONS
 from metaopt.machine.listing import format_listing, parse_listing
 from metaopt.machine.simplifier import simplify
+from metaopt.machine.table import INSTRUCTIONS
 from metaopt.operator_file import parse_operator
 from tests import helpers
 

@@ -8,15 +8,15 @@ from llvmlite import binding as llvm
 
 from metaopt.native import cache
 
-# One kernel that Numba caches, and one piece of code that is linked from kept bitcode.
+# One kernel that is kept whole, and one piece of code that is linked from kept bitcode.
 BOTH = """
 import ctypes
 from metaopt.machine.compiler import compile_program
-from metaopt.native.jit import address_of
+from metaopt.native.linking import address_of
 from metaopt.operator_file import parse_operator
-from metaopt.problems.families.knapsack import slack
+from metaopt.kinds.bits.families.knapsack import slack
 assert address_of(slack)
-assert compile_program(parse_operator("PickAny 0\\nFlip 0", "").program).address
+assert compile_program(parse_operator("PickAny 0\\nFlip 0", "").program).code.address
 """
 
 
@@ -33,7 +33,7 @@ def python(code, folder, **variables):
 def test_damaged_files_are_compiled_again(tmp_path):
     assert "Compiling" in python(BOTH, tmp_path).stderr
     assert "Compiling" not in python(BOTH, tmp_path).stderr
-    for suffix in ("nbi", "nbc", "bc"):
+    for suffix in ("o", "bc"):
         files = list(tmp_path.rglob(f"*.{suffix}"))
         assert files
         for file in files:
@@ -74,7 +74,7 @@ def create(machine, use_jit_link, **options):
     assert use_jit_link == linking._HAS_JIT_LINK
     return original(machine, use_jit_link=use_jit_link, **options)
 llvm.create_lljit_compiler, linking._HAS_JIT_LINK = create, {}
-print(metaopt.solve("knapsack", "log-normal").runs)
+print([run.solution for run in metaopt.solve("knapsack", "log-normal").runs])
 """
     usual = cache.cache_folder("metaopt.native.random").parent
     assert python(code.format(False), usual).stdout == python(code.format(True), usual).stdout

@@ -5,8 +5,8 @@ import pytest
 from scipy import stats
 
 import metaopt
+from metaopt.kinds.bits.families.hamming import draw_targets
 from metaopt.problems.classes import ProblemClass, load_class
-from metaopt.problems.families.hamming import draw_targets
 from tests import helpers
 from tests.problems import scoring
 
@@ -76,7 +76,7 @@ def test_experts_and_greedy_give_feasible_solutions_with_true_scores(tmp_path, p
     text, file = make(np.random.default_rng(9)), tmp_path / "instance.txt"
     file.write_text(text)
     problems = load_class(file, problem)
-    solver = helpers.GeneticAlgorithm(problems.family, SIZE)
+    solver = helpers.BitGa(problems.family, SIZE)
     experts = [each for each in solver.panel() if each.tier == "expert"]
     assert len(experts) >= 2
     for expert in experts:

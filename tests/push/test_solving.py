@@ -12,13 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import metaopt
-from metaopt.native.jit import address_of
+from metaopt.native.linking import address_of
 from metaopt.problems.classes import load_class
-from metaopt.problems.families import algebras, calculators, programming
 from metaopt.problems.truth_table import TruthTable, all_rows
 from metaopt.push import Interpreter, Limits, score
 from metaopt.selection.schemes import SCHEMES
 from metaopt.solvers.push.bench import Bench
+from metaopt.solvers.push.families import algebras, calculators, programming
 from metaopt.solvers.push.judges import PREPARERS
 from metaopt.solvers.push.language import Heap
 from metaopt.solvers.push.spelling import parse
@@ -132,12 +132,12 @@ def test_the_inputs_driver_favours_programs_that_read_them_all():
 
 def predicted_by_trace(task, text):
     heap = Heap()
-    course = PREPARERS[type(task)](task, True, heap)
-    program = parse(text, course.language, heap, "test")[0]
-    bench = Bench(replace(course, heap=np.array(heap.words)), Limits())
-    bench.exam.program = program
+    setup = PREPARERS[type(task)](task, True, heap)
+    program = parse(text, setup.language, heap, "test")[0]
+    bench = Bench(replace(setup, heap=np.array(heap.words)), Limits())
+    bench.execution.program = program
     kernel = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_void_p, ctypes.c_void_p)
-    return kernel(address_of(course.tracer))(bench.exam.address, course.training.address)
+    return kernel(address_of(setup.tracer))(bench.execution.address, setup.training.address)
 
 
 def test_the_trace_driver_sees_values_that_the_output_loses():

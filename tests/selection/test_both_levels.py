@@ -56,22 +56,22 @@ def test_a_scheme_that_needs_tests_says_so(cli, verb):
     assert "doc selection needs an outcome for each test, and knapsack problems have none" in err
 
 
-def arena_for(name, budget):
+def race_for(name, budget):
     job = prepare(name, {"jobs": 1, "budget": budget})
-    return job, job.arena(Pool(supply=generated(job.problems, 0, "tests")))
+    return job, job.race(Pool(supply=generated(job.problems, 0, "tests")))
 
 
 @pytest.mark.parametrize("scheme", SCHEMES)
 def test_at_the_meta_level_every_scheme_prefers_the_better_operators_at_about_one_cost(scheme):
-    job, arena = arena_for("hamming-p1-64", 300)
+    job, race = race_for("hamming-p1-64", 300)
     listings = [f"IfRand {percent} 2; PickAny 0; Flip 0" for percent in [99] * 4 + [1] * 16]
     candidates = [job.candidate(helpers.operator(listing)) for listing in listings]
-    parents, ranking = choose_parents(arena, candidates, 4000, scheme)
+    parents, ranking = choose_parents(race, candidates, 4000, scheme)
     assert set(ranking[:4]) == set(candidates[:4])
     # Chance gives the four 0.2, with a standard error of 0.006, and a tournament of six 1 - 0.8^6.
     least = 0.28 if scheme == "proportional" else 0.97 if "lexicase" in scheme else 0.7
     assert np.mean([parent in candidates[:4] for parent in parents]) > least
-    assert job.evaluator.runs_made == pytest.approx(20 * arena.runs, rel=0.11)
+    assert job.evaluator.runs_made == pytest.approx(20 * race.runs, rel=0.11)
 
 
 def test_training_runs_under_another_outer_scheme(cli):
@@ -81,11 +81,11 @@ def test_training_runs_under_another_outer_scheme(cli):
 
 
 def test_the_scheme_and_its_parameters_are_genes():
-    job, arena = arena_for("maxsat", 100)
-    arena = replace(arena, budget=replace(arena.budget, work_cap=16))
+    job, race = race_for("maxsat", 100)
+    race = replace(race, budget=replace(race.budget, work_cap=16))
     candidate, seen = job.candidate(helpers.operator("Nop")), []
     for _ in range(3000):
-        candidate = perturb(arena, candidate.with_values({"population": 10}))
+        candidate = perturb(race, candidate.with_values({"population": 10}))
         seen.append(candidate.values)
     assert {values["selection"] for values in seen} == set(SCHEMES)
     assert len({values["sample_rate"] for values in seen}) > 5

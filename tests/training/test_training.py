@@ -7,7 +7,7 @@ import optuna
 import pytest
 
 import metaopt
-from metaopt.machine.instructions.table import Trait
+from metaopt.machine.table import Trait
 from metaopt.operator_file import load_operator
 from metaopt.problems.classes import load_class
 from metaopt.problems.splits import split_for_training, split_for_validation

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import metaopt
+from metaopt.kinds.bits.solver import BitGa
 from metaopt.problems.classes import load_class
-from metaopt.solvers.ga.solver import GeneticAlgorithm
 from metaopt.solvers.interface import OUTCOME
 from metaopt.validation import speedup, statistics
 from metaopt.validation.results import Speedup
@@ -88,10 +88,10 @@ def test_the_speed_up_of_an_operator_over_its_lazy_twin_is_the_laziness():
 
 
 def test_a_speed_up_that_is_matched_beyond_the_cap_says_at_least():
-    arena, matched = None, speedup.Point(quality=1, evaluations=4000, seconds=50, steps=1)
+    race, matched = None, speedup.Point(quality=1, evaluations=4000, seconds=50, steps=1)
     outcomes = np.zeros(1, OUTCOME)
-    ladder = speedup.Ladder(arena, ["baseline"], [], matched, lambda *_: outcomes)
-    assert ladder.speedup(speedup.Point(1, 100, 1, 1)) == Speedup(32, 32, "at least")
+    scan = speedup.BudgetScan(race, ["baseline"], [], matched, lambda *_: outcomes)
+    assert scan.speedup(speedup.Point(1, 100, 1, 1)) == Speedup(32, 32, "at least")
 
 
 def test_a_speed_up_at_the_cap_says_at_least(tmp_path):
@@ -106,14 +106,14 @@ def test_a_speed_up_at_the_cap_says_at_least(tmp_path):
 
 @pytest.mark.parametrize(("slowdown", "verdict"), [(1, "better"), (1000, "no difference")])
 def test_a_lead_in_work_is_no_win_while_it_takes_more_time(monkeypatch, slowdown, verdict):
-    lazy, score = helpers.operator("IfRand 25 2; PickAny 0; Flip 0"), GeneticAlgorithm.score
+    lazy, score = helpers.operator("IfRand 25 2; PickAny 0; Flip 0"), BitGa.score
 
     def timed(self, program, *arguments):
         outcomes = score(self, program, *arguments)
         outcomes["seconds"] = outcomes["steps"] * (slowdown if len(program) == 2 else 1)
         return outcomes
 
-    monkeypatch.setattr(GeneticAlgorithm, "score", timed)
+    monkeypatch.setattr(BitGa, "score", timed)
     result = metaopt.validate("one-point", "maxcut", against=lazy, budget=300, settings=QUICK)
     assert (result.verdict, result.general.verdict, result.p_value < 0.01) == (
         verdict,

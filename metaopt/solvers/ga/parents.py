@@ -1,13 +1,12 @@
 """Parents from a scheme that looks at the whole population, drawn a population's worth at once."""
 
-from metaopt.native.intrinsics import block_at, call, call_for_float
+from metaopt.core import prices
+from metaopt.core.state import Search
+from metaopt.native.intrinsics import block_at, call, call_for_float, call_for_int
 from metaopt.native.jit import outlined
 from metaopt.native.random import random_bits
-from metaopt.search.state import Search
 from metaopt.selection.state import ROUNDS
 from metaopt.solvers.ga.state import Batch
-
-_OUTCOME_STEPS = 2
 
 
 @outlined
@@ -20,28 +19,26 @@ def _read_outcomes(batch: Batch, search: Search) -> None:
             if not selector.plan or selector.wanted[entry] == selector.round:
                 outcome = call_for_float(search.outcome, search, search.problem, member, test)
                 selector.outcomes[entry] = outcome
-                selector.steps += _OUTCOME_STEPS
+                selector.steps += prices.OUTCOME
 
 
 @outlined
 def _draw_parents(batch: Batch, search: Search) -> None:
-    """A string's size is its number of ones."""
     selector = batch.selector
     selector.random, selector.steps = random_bits(search), 0
     if search.children <= batch.population:
         selector.generation = 0
     for slot in range(batch.population):
-        bits, ones = block_at(search.member, batch.slots[slot]).bits, 0
-        for position in range(search.size):
-            ones += bits[position]
-        selector.fitness[slot], selector.sizes[slot] = batch.fitness[slot], ones
+        member = block_at(search.member, batch.slots[slot])
+        selector.fitness[slot] = batch.fitness[slot]
+        selector.sizes[slot] = call_for_int(search.bulk, search, member) if search.bulk else 0
     for turn in range(ROUNDS if selector.plan else 1):
         selector.round = turn + 1
         if selector.plan:
             call(selector.plan, selector)
         _read_outcomes(batch, search)
     call(selector.choose, selector)
-    search.steps += selector.steps + batch.population * search.size // 8
+    search.steps += selector.steps
     batch.parents_left = selector.draws
 
 

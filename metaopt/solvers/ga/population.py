@@ -1,25 +1,22 @@
 """The population: filling it, choosing parents, crossing them and finding the worst."""
 
-from metaopt.native.intrinsics import block_at, call, copy_block
+from metaopt.core import prices
+from metaopt.core.moves import member_fitness, settle
+from metaopt.core.reals import encode_real
+from metaopt.core.state import GIVEN, Search
+from metaopt.native.intrinsics import block_at, call, call_for_int, copy_block, count_trailing_zeros
 from metaopt.native.jit import inlined, outlined
-from metaopt.native.random import below, random_bits, uniform
-from metaopt.search.moves import log_flip, member_fitness, partition, settle
-from metaopt.search.ordering import order_string
-from metaopt.search.reals import encode_real
-from metaopt.search.state import STEPS_PER_EVALUATION, Search
+from metaopt.native.lanes import LANES, first_lanes, lanes, mask_of
+from metaopt.native.random import uniform
 from metaopt.selection.scalar import proportional, tournament
-from metaopt.solvers.ga.child import can_afford_child, charge_copy, is_record, keep_record
+from metaopt.solvers.ga.child import can_afford_child, keep_if_record
 from metaopt.solvers.ga.parents import next_parent
-from metaopt.solvers.ga.settings import CROSSOVERS, MAX_POPULATION, SELECTIONS, STARTS
+from metaopt.solvers.ga.settings import MAX_POPULATION, SELECTIONS
 from metaopt.solvers.ga.state import Batch
 
 _TOURNAMENT = SELECTIONS.index("tournament")
 _PROPORTIONAL = SELECTIONS.index("proportional")
-_RANDOM_START = STARTS.index("random")
-_NO_CROSSOVER, _UNIFORM, _ONE_POINT, _TWO_POINT = range(len(CROSSOVERS))
 _INDEX_MASK = (1 << MAX_POPULATION.bit_length()) - 1
-_SELECTION_STEPS = 16
-_ENTRANT_STEPS = 3
 
 
 @inlined
@@ -28,35 +25,21 @@ def enter_member(batch: Batch, search: Search, slot: int) -> None:
 
 
 @outlined
-def fill_string(search: Search, start: int) -> None:
-    bits = search.member.bits
-    for first in range(0, search.size, 64):
-        word = random_bits(search) if start == _RANDOM_START else -start
-        for offset in range(min(64, search.size - first)):
-            bits[first + offset] = word >> offset & 1
-    search.member.memory = 0.0
-    if search.partitioned:
-        partition(search.member, search.size)
-    order_string(search)
-    call(search.reset, search, search.problem, search.member)
-
-
-@outlined
 def fill_population(batch: Batch, search: Search) -> bool:
     """False if the budget ran out first."""
-    search.flip_count = search.applied = 0
+    search.log_length = search.applied = 0
     for slot in range(batch.population):
-        if not can_afford_child(search):
+        if slot and not can_afford_child(batch, search):
             return False
         enter_member(batch, search, slot)
-        fill_string(search, batch.start)
-        # Every run needs one string, so the first costs one evaluation, however large it is.
-        search.steps = (search.steps if slot else 0) + STEPS_PER_EVALUATION
-        search.children += 1
+        search.member.memory = 0.0
+        call(search.create, search, GIVEN if batch.is_given_start and not slot else batch.start)
+        # Every run needs one solution, so the first costs one evaluation, however large it is.
+        search.steps = (search.steps if slot else 0) + prices.CHILD
+        search.founders = search.children = search.children + 1
         batch.fitness[slot] = member_fitness(search)
         search.total, search.excess = search.member.total, search.member.excess
-        if is_record(batch, search):
-            keep_record(batch, search)
+        keep_if_record(batch, search)
     return True
 
 
@@ -108,9 +91,9 @@ def set_fitness(batch: Batch, slot: int, fitness: float) -> None:
 
 @inlined
 def select(batch: Batch, search: Search) -> int:
-    search.steps += _SELECTION_STEPS
+    search.steps += prices.SELECTION
     if batch.selection == _TOURNAMENT:
-        search.steps += _ENTRANT_STEPS * batch.tournament_size
+        search.steps += prices.ENTRANT * batch.tournament_size
         return tournament(search, batch.fitness, batch.population, batch.tournament_size)
     if batch.selection != _PROPORTIONAL:
         return next_parent(batch, search)
@@ -122,29 +105,27 @@ def select(batch: Batch, search: Search) -> int:
 def clone(batch: Batch, search: Search, parent: int, slot: int) -> None:
     enter_member(batch, search, slot)
     copy_block(search.member, block_at(search.member, batch.slots[parent]), batch.member_bytes)
-    charge_copy(search, batch.member_bytes)
-
-
-@outlined
-def _cross(batch: Batch, search: Search) -> None:
-    """Take a mate's bits by flipping those that differ, which keeps the scoring incremental."""
-    bits, mate = search.member.bits, block_at(search.member, batch.slots[select(batch, search)])
-    first, last, word = 0, search.size, -1
-    if batch.crossover != _UNIFORM:
-        first = 1 + below(search, search.size - 1)
-    if batch.crossover == _TWO_POINT:
-        cut = 1 + below(search, search.size - 1)
-        first, last = min(first, cut), max(first, cut)
-    for position in range(first, last):
-        if batch.crossover == _UNIFORM and position % 64 == 0:
-            word = random_bits(search)
-        log_flip(search, position)
-        search.flip_count -= 1 - ((bits[position] ^ mate.bits[position]) & word >> position % 64)
-    search.steps += last - first
-    settle(search)
+    search.steps += batch.member_bytes // prices.COPIED_BYTES_PER_STEP
 
 
 @inlined
 def maybe_cross(batch: Batch, search: Search) -> None:
-    if batch.crossover != _NO_CROSSOVER and uniform(search) < batch.crossover_rate:
-        _cross(batch, search)
+    if batch.crossover and uniform(search) < batch.crossover_rate:
+        mate = block_at(search.member, batch.slots[select(batch, search)])
+        call(search.cross, search, mate, batch.crossover - 1)
+        settle(search)
+
+
+@inlined
+def is_duplicate(batch: Batch, search: Search, fitness: float) -> bool:
+    """Whether duplicates are rejected, and the population holds the child already."""
+    for first in range(0, batch.population if batch.duplicates else 0, LANES):
+        equals = mask_of(lanes(batch.fitness, first) == fitness)
+        equals &= first_lanes(batch.population - first)
+        search.steps += prices.LANES
+        while equals:
+            other = block_at(search.member, batch.slots[first + count_trailing_zeros(equals)])
+            if call_for_int(search.is_twin, search, other):
+                return True
+            equals &= equals - 1
+    return False

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from metaopt.parameters import Parameter
+from metaopt.core.kind import Kind
+from metaopt.parameters import Parameter, Space
 from metaopt.selection import schemes
 
 MAX_POPULATION = 1_000_000
@@ -15,10 +16,9 @@ SELECTIONS = tuple(schemes.SCHEMES)
 DIRECT_SELECTIONS = SELECTIONS[:2]  # the others draw a generation's parents at once
 REPLACEMENTS = ("worst", "parent", "random")
 ACCEPTANCES = ("not-worse", "annealed", "better", "always")
-CROSSOVERS = ("none", "uniform", "one-point", "two-point")
-STARTS = ("zeros", "ones", "random")
+DUPLICATES = ("kept", "rejected")
 
-PARAMETERS = (
+_BREEDING = (
     Parameter("population", 1, "members", limits=(1, MAX_POPULATION), search=(1, 200)),
     Parameter("model", "steady-state", "a generation keeps its best member", MODELS, when=_MANY),
     Parameter("selection", "tournament", "how a parent is drawn", SELECTIONS, when=_MANY),
@@ -33,15 +33,8 @@ PARAMETERS = (
         REPLACEMENTS,
         when=_MANY | {"model": ("steady-state",)},
     ),
-    Parameter("crossover", "none", "applied before the operator", CROSSOVERS, when=_MANY),
-    Parameter(
-        "crossover_rate",
-        0.9,
-        "share of children that are crossed",
-        limits=(0, 1),
-        search=(0.02, 1),
-        when=_MANY | {"crossover": CROSSOVERS[1:]},
-    ),
+)
+_ACCEPTING = (
     Parameter("acceptance", "not-worse", "against the member it would replace", ACCEPTANCES),
     Parameter(
         "temperature",
@@ -59,7 +52,6 @@ PARAMETERS = (
         search=(0.005, 1),
         when=_ANNEALED,
     ),
-    Parameter("start", "random", "the first population's strings", STARTS),
 )
 PENALTY = Parameter(
     "penalty",
@@ -69,24 +61,33 @@ PENALTY = Parameter(
     search=(0.1, 100),
 )
 
-PUBLISHED = {
-    "population": 100,
-    "model": "steady-state",
-    "selection": "proportional",
-    "replacement": "worst",
-    "crossover": "none",
-    "acceptance": "always",
-    "start": "random",
-    "penalty": PENALTY.default,
-}
-PUBLISHED_BUDGET = 2100
 
-# Where tuning starts from, besides the defaults and random points.
-KNOWN_GOOD = (
-    {"acceptance": "annealed", "temperature": 0.5, "cooling": 0.25, "penalty": 2.0},
-    {"acceptance": "annealed", "temperature": 0.04, "penalty": 1.03},
-    {"acceptance": "annealed", "temperature": 0.05, "penalty": 3.0, "start": "zeros"},
-    {"acceptance": "always"},
-    {"population": 30, "crossover": "uniform", "penalty": 3.0},
-    {"population": 8, "model": "generational", "tournament_size": 16, "acceptance": "always"},
-)
+def parameters_for(kind: Kind) -> Space:
+    crossing = (
+        Parameter(
+            "crossover",
+            "none",
+            "applied before the operator",
+            ("none", *kind.crossovers),
+            when=_MANY,
+        ),
+        Parameter(
+            "crossover_rate",
+            0.9,
+            "share of children that are crossed",
+            limits=(0, 1),
+            search=(0.02, 1),
+            when=_MANY | {"crossover": kind.crossovers},
+        ),
+    )
+    duplicates = Parameter(
+        "duplicates", "kept", "a child that equals a member", DUPLICATES, when=_MANY, quiet=True
+    )
+    start = Parameter("start", "random", "the first population", kind.starts)
+    return (
+        *_BREEDING,
+        *crossing * ("cross" in kind.kernels),
+        *[duplicates] * ("is_twin" in kind.kernels),
+        *_ACCEPTING,
+        start if len(kind.starts) > 1 else replace(start, identity=True),
+    )

@@ -1,31 +1,29 @@
 """The GA as the outer loop sees it."""
 
 import math
-import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from metaopt.core import prices
+from metaopt.core.clock import Stopwatch
+from metaopt.core.family import Instance
+from metaopt.core.kind import Kind
+from metaopt.core.reals import decode_reals
 from metaopt.errors import InputError
-from metaopt.machine.compiler import compile_program
-from metaopt.machine.instructions import INSTRUCTIONS
-from metaopt.machine.instructions.table import Trait
 from metaopt.machine.program import Program
-from metaopt.machine.variation import Alphabet
-from metaopt.native.blocks import Int8s, Int64s
-from metaopt.native.jit import address_of, run_kernel
+from metaopt.native.blocks import Int64s
 from metaopt.operator_file import Operator, load_operator
-from metaopt.parameters import Space, Values, defaults
-from metaopt.problems.family import Instance
+from metaopt.parameters import Space, Values
+from metaopt.problems.objectives import check_runs
 from metaopt.problems.splits import Trial
-from metaopt.search.reals import decode_reals
-from metaopt.search.state import Search
 from metaopt.selection.schemes import SCHEMES
-from metaopt.solvers.ga import settings, sketches
-from metaopt.solvers.ga.loops import kernel_for, sample_children
+from metaopt.solvers.ga import settings
+from metaopt.solvers.ga.loops import kernel_for
 from metaopt.solvers.ga.state import Batch
 from metaopt.solvers.ga.workspace import Workspace
 from metaopt.solvers.interface import OUTCOME, Budget, Outcomes, Run, Solver
@@ -34,34 +32,53 @@ from metaopt.solvers.interface import OUTCOME, Budget, Outcomes, Run, Solver
 _STAGE_WORK = 100_000
 _MOST_RUNS = 16
 _WORK_PER_EVALUATION = 2  # roughly, for a compiled objective
-_CHEAP_BITS = 250  # beyond this, copying and crossing strings outweigh that
+_CHEAP_SIZE = 250  # beyond this, copying and crossing solutions outweigh that
 _WORK_PER_PYTHON_CALL = 300
-_BITS_PER_WORK = 8  # of a compiled objective that reads them all
+_POSITIONS_PER_WORK = 8  # of a compiled objective that reads them all
 _USUAL_POPULATION = 50
+_LONG_RUN = 0.01 * prices.STEPS_PER_SECOND / prices.UNIT  # it repays compiling the whole loop
+
+
+@dataclass
+class SearchRun(Run):
+    moves: int  # that its children were made by
+    looks: int  # scores that the operator read inside children
+    is_optimal: bool = False  # nothing can be better, so the run stopped
 
 
 class GeneticAlgorithm(Solver):
     name = "ga"
-    subject = "bits"
-    usual_operator = "standard"
-    known_good = settings.KNOWN_GOOD
+    revision = 2
 
     @property
+    def kind(self) -> Kind:
+        assert self.family.kind
+        return self.family.kind
+
+    @property
+    def subject(self) -> str:
+        return self.kind.name
+
+    @property
+    def groups(self) -> tuple[str, ...]:
+        return self.kind.groups
+
+    @property
+    def has_cells(self) -> bool:
+        return self.kind.cells is not None
+
+    @property
+    def usual_operator(self) -> str:
+        return self.kind.usual_operator
+
+    @cached_property
     def declared(self) -> Space:
         constrained = "slack" in self.family.kernels
-        return settings.PARAMETERS + ((settings.PENALTY,) if constrained else ())
+        return settings.parameters_for(self.kind) + ((settings.PENALTY,) if constrained else ())
 
     @property
     def tolerated(self) -> Space:
         return (settings.PENALTY,)
-
-    @property
-    def preset(self) -> Values:
-        return settings.PUBLISHED | {"budget": settings.PUBLISHED_BUDGET}
-
-    @property
-    def outer_preset(self) -> Values:
-        return {"search": "hill-climber"}
 
     def completed(self, settings: Values, operator: Operator | None) -> Values:
         """One member would leave a selection scheme nothing to choose from."""
@@ -82,9 +99,9 @@ class GeneticAlgorithm(Solver):
         if not self.family.compiled:
             work *= _WORK_PER_PYTHON_CALL
         elif self.family.black_box:
-            work *= 1 + self.size / _BITS_PER_WORK
+            work *= 1 + self.size / _POSITIONS_PER_WORK
         elif budget.cost != "work":
-            work *= _WORK_PER_EVALUATION * max(self.size / _CHEAP_BITS, 1)
+            work *= _WORK_PER_EVALUATION * max(self.size / _CHEAP_SIZE, 1)
         return min(_STAGE_WORK / work, _MOST_RUNS)
 
     def searched(self, *, capped: bool) -> Space:
@@ -103,29 +120,18 @@ class GeneticAlgorithm(Solver):
             cause = f"needs an outcome for each test, and {self.family.name} problems have none"
             raise InputError(f"{scheme} selection {cause}")
 
-    def alphabet(self, *, expert: bool) -> Alphabet:
-        if self.published:
-            published = [each for each in INSTRUCTIONS.values() if Trait.PUBLISHED in each.traits]
-            return Alphabet(tuple(published), literal_range=self.size)
-        return super().alphabet(expert=expert)
-
     def panel(self) -> list[Operator]:
-        if self.published:
-            return sketches.published_operators(self.size)
         own = [replace(load_operator(given), tier="expert") for given in self.family.experts]
         for operator in own:
             self.check(operator)
         return own + super().panel()
 
-    def sketches(self, *, expert: bool) -> list[Operator]:
-        return [] if self.published else sketches.all_sketches(self.family, expert)
-
     def score(
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
     ) -> Outcomes:
         outcomes = np.zeros(len(trials), OUTCOME)
-        for rows, batch, seconds in self._run(program, values, trials, budget, seed, 0):
-            instances = [trials[row].instance for row in rows]
+        for rows, space, stopwatch in self._run(program, values, trials, budget, seed, False):
+            batch, instances = space.batch, [trials[row].instance for row in rows]
             divisors = np.array([instance.divisor for instance in instances], float)
             totals = self._decoded(batch.totals).astype(float)
             for at in np.flatnonzero(batch.excesses):
@@ -138,49 +144,39 @@ class GeneticAlgorithm(Solver):
             outcomes["steps"][rows] = batch.steps
             outcomes["found"][rows] = batch.found_progress
             outcomes["feasible"][rows] = batch.excesses == 0
-            outcomes["seconds"][rows] = seconds / len(rows)
+            outcomes["seconds"][rows] = stopwatch.seconds / len(rows)
         return outcomes
 
     def solve(
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
     ) -> list[Run]:
         runs: list[Any] = [None] * len(trials)
-        for rows, batch, _ in self._run(program, values, trials, budget, seed, 1):
-            digits = (batch.solutions + ord("0")).tobytes().decode()
+        for rows, space, stopwatch in self._run(program, values, trials, budget, seed, True):
+            batch, solutions = space.batch, self.kind.solutions(space.search)
             # Under the work rule a look is paid for in steps, and is not an evaluation.
             evaluations = batch.children + (0 if budget.cost == "work" else batch.looks)
-            columns = (self._decoded(batch.totals), batch.excesses, evaluations, batch.found_at)
-            results = zip(rows, *(column.tolist() for column in columns), strict=True)
-            for at, (row, total, excess, spent, found_at) in enumerate(results):
-                instance = trials[row].instance
-                best, solution = None, None
-                if not excess:
-                    best = objective(instance, total)
-                    solution = digits[at * instance.size : (at + 1) * instance.size]
-                solved = reaches_optimum(instance, best)
-                runs[row] = Run(instance.name, best, solution, spent, solved, found_at)
+            counts = np.column_stack(
+                [evaluations, batch.found_at, batch.moves, batch.looks]
+            ).tolist()
+            scores = zip(
+                self._decoded(batch.totals).tolist(),
+                batch.excesses.tolist(),
+                (batch.at_bound > 0).tolist(),
+                strict=True,
+            )
+            times = _times(space, stopwatch)
+            for at, (row, (total, excess, is_optimal)) in enumerate(zip(rows, scores, strict=True)):
+                instance, (spent, *others) = trials[row].instance, counts[at]
+                best, solution = (
+                    (None, None) if excess else (objective(instance, total), solutions[at])
+                )
+                solved = is_optimal or reaches_optimum(instance, best)
+                runs[row] = run = SearchRun(instance.name, best, solution, spent, solved, *others)
+                run.is_optimal = is_optimal
+                run.seconds, run.seconds_to_best = times[at]
                 if self.traced:
-                    runs[row].improvements = self._improvements(batch, at, instance)
+                    run.improvements = self._improvements(batch, at, instance)
         return runs
-
-    def sample(
-        self, program: Program, values: Values, trials: Sequence[Trial], seed: int
-    ) -> tuple[Int8s, Int8s]:
-        """A random parent for each trial, and its child. The instances must have one size."""
-        values = defaults(self.parameters) | dict(values) | {"population": 1, "start": "random"}
-        pairs = np.empty((len(trials), 2, trials[0].instance.size), np.int8)
-        unlimited = Budget(1 << 50, "evaluations")
-        for rows, batch, _ in self._run(
-            program, values, trials, unlimited, seed, 2, sample_children
-        ):
-            pairs[rows] = batch.solutions.reshape(-1, *pairs.shape[1:])
-        return pairs[:, 0], pairs[:, 1]
-
-    def greedy_value(self, instance: Instance) -> float | None:
-        if not hasattr(instance.model, "greedy"):
-            return None
-        total, excess = instance.model.score(instance.model.greedy())
-        return None if excess else objective(instance, total.item())
 
     def _decoded(self, totals: Int64s) -> Any:
         return decode_reals(totals) if self.family.real else totals
@@ -197,47 +193,47 @@ class GeneticAlgorithm(Solver):
         trials: Sequence[Trial],
         budget: Budget,
         seed: int,
-        strings_kept: int,
-        kernel: Callable[[Batch, Search], None] | None = None,
-    ) -> Iterator[tuple[list[int], Batch, float]]:
-        """Runs on instances of the same shape share one call. Gives its CPU time too."""
+        solving: bool,
+    ) -> Iterator[tuple[list[int], Workspace, Stopwatch]]:
+        """Short runs on instances of the same shape share one call."""
         self.check_values(values)
-        kernel = kernel or kernel_for(values["population"])
-        address_of(kernel)  # compiled now, so that it is not timed
-        code = compile_program(program, self.family.features)
-        shapes = defaultdict(list)
-        for row, (instance, _) in enumerate(trials):
-            shapes[instance.size, instance.state_size].append(row)
-        for rows in shapes.values():
+        is_long = bool(budget.seconds) or budget.for_size(self.size) >= _LONG_RUN
+        is_alone = solving and (is_long or not self.family.compiled)
+        is_whole = self.family.compiled and (is_long or self.thorough)
+        batches = defaultdict(list)
+        for row, trial in enumerate(trials):
+            batches[row if is_alone else (trial.instance.shape, trial.start is None)].append(row)
+        for rows in batches.values():
             alike = [trials[row] for row in rows]
-            space = Workspace(
-                self.family, program, code, values, alike, budget, seed, strings_kept, self.traced
-            )
-            began = time.thread_time()
-            run_kernel(kernel, space.batch, space.search)
-            seconds = time.thread_time() - began
+            space = Workspace(self, program, values, alike, budget, seed, solving)
+            space.link(kernel_for(values["population"]), is_whole=is_whole, lasting=solving)
+            with self._stopwatch(space, alike[0].instance, budget, is_alone) as stopwatch:
+                space.code.run(space.batch, space.search)
             if self.family.black_box:
                 check_runs([trial.instance for trial in alike], bool(space.search.failed))
-            yield rows, space.batch, seconds
+            yield rows, space, stopwatch
+
+    def _stopwatch(
+        self, space: Workspace, instance: Instance, budget: Budget, is_alone: bool
+    ) -> Stopwatch:
+        search = space.search
+
+        def best() -> float | None:
+            total = self._decoded(np.array([search.best_total])).item()
+            return None if search.best_excess else objective(instance, total)
+
+        if not is_alone:
+            return Stopwatch(search, None)
+        return Stopwatch(search, budget.seconds, self.watcher, best, space.seconds_for_features[0])
 
 
-def check_runs(instances: Sequence[Instance], failed: bool) -> None:
-    """After runs that called a user's objective."""
-    if failed:
-        _raise_failure(instances)
-    for instance in dict.fromkeys(instances):
-        instance.check_unchanged()
-
-
-def _raise_failure(instances: Sequence[Instance]) -> None:
-    for instance in instances:
-        failure, instance.model.failure = instance.model.failure, None
-        if isinstance(failure, InputError):
-            raise InputError(f"instance {instance.name}: {failure}") from failure.__cause__
-        if failure:
-            raise failure
-    names = ", ".join(sorted({instance.name for instance in instances}))
-    raise InputError(f"the objective failed once, but not when called again, on one of {names}")
+def _times(space: Workspace, stopwatch: Stopwatch) -> list[list[float]]:
+    """Each run's CPU time in all and to its best. Runs of one call share its time by their steps."""
+    steps, found = space.batch.steps, space.batch.found_steps
+    if len(steps) == 1:
+        return [[stopwatch.seconds, stopwatch.seconds_at(found[0], steps[0])]]
+    times: list[list[float]] = (np.c_[steps, found] * (stopwatch.seconds / steps.sum())).tolist()
+    return times
 
 
 def objective(instance: Instance, total: float) -> float:

@@ -1,98 +1,114 @@
-"""Setting up the blocks that the GA's kernels work in."""
+"""Setting up the blocks and the code that the GA's kernels work with."""
 
-import math
 from collections.abc import Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from metaopt.core import prices
+from metaopt.core.state import UNLIMITED, Features, Member
 from metaopt.errors import InputError
-from metaopt.machine.compiler import CompiledProgram
-from metaopt.machine.instructions.table import Trait
-from metaopt.machine.program import Program, features_of, has_trait
-from metaopt.native.jit import address_of
+from metaopt.machine.assembler import ENTRY
+from metaopt.machine.compiler import compile_into, compile_loop, compile_program
+from metaopt.machine.program import Program
+from metaopt.native.blocks import fields_of, setting_names
+from metaopt.native.lanes import LANES
+from metaopt.native.linking import Kernel, address_of
 from metaopt.parameters import Values
-from metaopt.problems.family import Family
 from metaopt.problems.splits import Trial
-from metaopt.search.moves import apply_flips
-from metaopt.search.ordering import words_per_set
-from metaopt.search.state import STEPS_PER_EVALUATION, Member, Search
 from metaopt.selection.schemes import make_selection
-from metaopt.solvers.ga.settings import DIRECT_SELECTIONS, PARAMETERS, PENALTY
+from metaopt.solvers.ga.needs import Needs
+from metaopt.solvers.ga.settings import DIRECT_SELECTIONS, PENALTY
 from metaopt.solvers.ga.state import NOISE_QUANTILES, Batch
 from metaopt.solvers.interface import Budget
 
+if TYPE_CHECKING:
+    from metaopt.solvers.ga.solver import GeneticAlgorithm
+
 MAX_POPULATION_BYTES = 8 << 30
-FLIPS_PER_CELL = 4
-_UNLIMITED = 1 << 62
 _CACHE_LINE = 64
 _NOISE = -np.log((np.arange(NOISE_QUANTILES) + 0.5) / NOISE_QUANTILES).astype(np.float32)
-_RESULTS = ("totals", "excesses", "children", "looks", "steps", "found_at", "found_progress")
+_RESULTS = ("totals", "excesses", "children", "looks", "moves", "steps", "trace_lengths")
+_RESULTS += ("found_at", "found_progress", "found_steps", "at_bound")  # type: ignore[assignment]
+_NO_FEATURES = Features()
 
 
 class Workspace:
-    """Memory for runs on instances of one size. It owns everything that the blocks point to."""
+    """Memory for runs on instances of one shape. It owns everything that the blocks point to.
+
+    When `solving`, the runs keep their solutions. `fields` are more for the kind's `Search`.
+    """
 
     def __init__(
         self,
-        family: Family,
+        solver: "GeneticAlgorithm",
         program: Program,
-        code: CompiledProgram,
-        parameters: Values,
+        values: Values,
         trials: Sequence[Trial],
         budget: Budget,
         seed: int,
-        strings_kept: int,
-        traced: bool,
+        solving: bool,
+        **fields: Any,
     ) -> None:
-        size, state_size = trials[0].instance.size, trials[0].instance.state_size
-        self._code, self._literals = code, np.array(code.literals)
-        self.search = _search(family, program, size, budget)
-        self.search.penalty = parameters.get("penalty", PENALTY.default)
+        self._solver, self._program, self._problem = solver, program, trials[0].instance.problem
+        family, kind, size = solver.family, solver.kind, trials[0].instance.size
+        amount, by_work = budget.for_size(size), budget.cost == "work"
         # A population that the budget cannot fill never breeds, so the rest needs no memory.
-        population = min(parameters["population"], budget.for_size(size) + 1)
-        spares = population if parameters["model"] == "generational" else 1
-        lists = size if self.search.partitioned else 0
-        sets = 2 * (int(self.search.ordered_features.max(initial=-1)) + 1) * words_per_set(size)
-        byte_count = trials[0].instance.problem.byte_count
-        member = Member(
-            bits=size, state=state_size, bytes=byte_count, order=lists, place=lists, ordered=sets
+        population = min(values["population"], amount + 1)
+        self._needs = needs = Needs.of(
+            program, family, "best " * solving + "alone" * (population == 1)
         )
-        slots = self._allocate(member, population + (spares if population > 1 else 0))
-        fields: dict[str, Any] = _settings(parameters) | dict.fromkeys(_RESULTS, len(trials))
+        given = [kind.parse(trial.start) for trial in trials if trial.start is not None]
+        self.search = kind.new_search(
+            self._problem,
+            needs.upkeep,
+            len(trials),
+            given,
+            **needs.fields | fields,
+            black_box=family.black_box,
+            real=family.real,
+            may_reject=values["acceptance"] != "always",
+            limits_looks=family.black_box or not by_work,
+            penalty=values.get("penalty", PENALTY.default),
+        )
+        member = kind.new_member(family, self._problem, needs.upkeep)
+        spares = (population if values["model"] == "generational" else 1) * (population > 1)
+        slots = self._allocate(member, population + spares)
         self._selection = None
-        if population > 1 and parameters["selection"] not in DIRECT_SELECTIONS:
-            tests = trials[0].instance.problem.test_count
-            scheme = parameters["selection"]
-            self._selection = make_selection(scheme, parameters, population, tests, population)
-            self.search.outcome = (
-                address_of(family.kernels["outcome"]) if self._selection.tests else 0
-            )
-        trace_room = traced * (4 * size + 1024)
+        if population > 1 and values["selection"] not in DIRECT_SELECTIONS:
+            scheme, tests = values["selection"], self._problem.test_count
+            self._selection = make_selection(scheme, values, population, tests, population)
+        self._tables = tables = [
+            each.instance.features(family.features, needs.features)
+            for each in trials
+            if needs.features
+        ]
+        self.seconds_for_features = [table.seconds for table in tables] or [0.0] * len(trials)
+        own = [each for each in solver.declared if each.name in fields_of(Batch)]
+        settings = {each.name: each.code(values[each.name]) for each in own}
+        trace_room = solver.traced * (4 * size + 1024)
         self.batch = Batch(
-            **fields | {"population": population},
-            operator=code.address,
-            literals=self._literals.ctypes.data,
-            keeps_history=has_trait(program, Trait.HISTORY),
-            budget_in_steps=budget.cost == "work",
+            **settings | {"population": population} | dict.fromkeys(_RESULTS, len(trials)),
+            is_given_start=bool(given),
+            budget_in_steps=by_work,
+            evaluation_limit=UNLIMITED if by_work else amount,
+            step_limit=min(amount * prices.UNIT * (1 if by_work else budget.work_cap), UNLIMITED),
+            stops_at_bound=solving and not solver.published,
             member_bytes=member.words.nbytes,
             seed=seed,
             runs=len(trials),
-            keeps_solutions=strings_kept > 0,
             trace_room=trace_room,
-            trace_lengths=len(trials),
             traces=2 * trace_room * len(trials),
             selector=self._selection or 0,
             slots=slots,
-            fitness=len(slots),
+            fitness=len(slots) + LANES,
             ranking=2 * population,
-            best_bits=size,
-            trail=size,
             noise=_NOISE,
             problems=[trial.instance.problem.address for trial in trials],
+            features=[table.block.address for table in tables]
+            or [_NO_FEATURES.address] * len(trials),
             fingerprints=[trial.instance.fingerprint for trial in trials],
             repeats=[trial.repeat for trial in trials],
-            solutions=size * len(trials) * strings_kept,
         )
 
     def _allocate(self, member: Member, count: int) -> Any:
@@ -103,47 +119,30 @@ class Workspace:
         self._members = np.zeros(stride * count + _CACHE_LINE, np.uint8)
         start = -self._members.ctypes.data % _CACHE_LINE
         rows = self._members[start : start + stride * count].reshape(count, stride)
-        rows[:, : member.words.nbytes] = member.words.view(np.uint8)
+        rows[:, : member.header.nbytes] = member.header.view(np.uint8)
         return rows.ctypes.data + stride * np.arange(count)
 
-
-def _settings(parameters: Values) -> dict[str, Any]:
-    own = [each for each in PARAMETERS if each.name in Batch.__annotations__]
-    return {each.name: each.code(parameters[each.name]) for each in own}
-
-
-def _search(family: Family, program: Program, size: int, budget: Budget) -> Search:
-    needed = {line.definition.needs for line in program} | {"reset", "flip", "probe"}
-    kernels = {role: kernel for role, kernel in family.kernels.items() if role in needed}
-    by_work = budget.cost == "work"
-    amount = budget.for_size(size)
-    steps = amount * STEPS_PER_EVALUATION * (1 if by_work else budget.work_cap)
-    names = features_of(tuple(line for line in program if line.has(Trait.ORDERED)))
-    cells = np.ones(size + 1, np.int8)
-    cells[0] = 0
-    return Search(
-        **{role: address_of(kernel) for role, kernel in kernels.items()},
-        apply_flips=address_of(apply_flips),
-        size=size,
-        black_box=family.black_box,
-        real=family.real,
-        partitioned=has_trait(program, Trait.PARTITION) or bool(needed & {*family.partitioning}),
-        ordered_count=len(names),
-        ordered_features=sorted(map(family.features.index, names)),
-        tracks_violations=bool(needed & {"pick_violated", "repair"}),
-        flip_limit=FLIPS_PER_CELL * (size + 1),
-        evaluation_limit=_UNLIMITED if by_work else amount,
-        step_limit=min(steps, _UNLIMITED),
-        power_law_exponent=math.nan,
-        flips=(FLIPS_PER_CELL + 1) * (size + 1),  # cells add theirs after the limit
-        cells=cells,
-        is_touched=cells == 0,
-        touched=size + 1,
-        changed_at=size,
-        tried_at=size,
-        hints=size,
-        unrest=size,
-        stamps=size,
-        shortlist=size + 1,
-        power_law=size // 2 + 1,
-    )
+    def link(self, loop: Kernel, *, is_whole: bool, lasting: bool) -> None:
+        """Whole code is faster, and takes longer to compile. The runs are the same either way."""
+        family, kind, search = self._solver.family, self._solver.kind, self.search
+        roles = (*kind.family_roles, *["outcome"] * bool(self._selection))
+        own = {
+            **kind.kernels,
+            **{role: family.kernels[role] for role in roles if role in family.kernels},
+        }
+        kernels, names = {**own, **self._needs.kernels}, setting_names(type(search))
+        if is_whole:
+            settings = search.settings() | self.batch.settings() | self._problem.settings()
+            settings |= {names[role]: kernel for role, kernel in kernels.items()}
+            settings[setting_names(Batch)["operator"]] = ENTRY
+            self._operator = compile_into(
+                loop, settings, self._program, family.features, kind.cells, lasting=lasting
+            )
+            self.code = self._operator.code
+        else:
+            self._operator = compile_program(self._program, family.features, kind.cells)
+            self.code = compile_loop(loop, {names[role]: kernel for role, kernel in own.items()})
+            self.batch.operator = self._operator.code.address
+            for role in kernels.keys() & {"apply_moves", *kind.family_roles, *self._needs.kernels}:
+                setattr(search, role, address_of(kernels[role]))
+        self.batch.literals = self._operator.literals

@@ -6,7 +6,6 @@ removed or changed.
 
 from metaopt.native.jit import inlined, outlined
 from metaopt.native.random import keyed, uniform
-from metaopt.search.knobs import ADDS, CHANGES, GROWS, REMOVES, SPLICES, WRAPS
 from metaopt.solvers.moses.ant_form import (
     ELSE,
     END,
@@ -22,6 +21,7 @@ from metaopt.solvers.moses.ant_form import (
     end_of_branch,
     is_turn,
 )
+from metaopt.solvers.moses.knobs import ADDS, CHANGES, GROWS, REMOVES, SPLICES, WRAPS
 from metaopt.solvers.moses.representation import add_move, open_knob, open_site, put, spell
 from metaopt.solvers.moses.state import TEXT_ROOM, Deme
 

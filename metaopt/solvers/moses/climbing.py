@@ -19,21 +19,21 @@ def _join_elite(deme: Deme, fitness: float) -> None:
         if fitness <= deme.elite_fitness[at]:
             return
     deme.elite_count = max(deme.elite_count, at + 1)
-    deme.elite_fitness[at], deme.elite_lengths[at] = fitness, min(deme.flip_count, MAX_FLIPS)
+    deme.elite_fitness[at], deme.elite_lengths[at] = fitness, min(deme.log_length, MAX_FLIPS)
     for index in range(deme.elite_lengths[at]):
-        deme.elite_moves[at * MAX_FLIPS + index] = deme.flips[index]
+        deme.elite_moves[at * MAX_FLIPS + index] = deme.log[index]
 
 
 @outlined
 def _recombine(deme: Deme, members: int, chance: float) -> None:
     """Take each move of some of the best neighbours with a chance."""
-    deme.flip_count, left = 0, deme.elite_count
+    deme.log_length, left = 0, deme.elite_count
     for at in range(deme.elite_count):
         if below(deme, left) < members:
             members -= 1
             for index in range(deme.elite_lengths[at]):
-                deme.flips[deme.flip_count] = deme.elite_moves[at * MAX_FLIPS + index]
-                deme.flip_count += uniform(deme) < chance
+                deme.log[deme.log_length] = deme.elite_moves[at * MAX_FLIPS + index]
+                deme.log_length += uniform(deme) < chance
         left -= 1
 
 

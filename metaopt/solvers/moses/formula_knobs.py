@@ -8,7 +8,6 @@ but never a variable that the nodes above it have fixed: reduction would only re
 from metaopt.native.intrinsics import count_ones, count_trailing_zeros
 from metaopt.native.jit import inlined, outlined
 from metaopt.native.random import below, keyed, random_bits, uniform
-from metaopt.search.knobs import ADDS, CHANGES, GROWS, REMOVES, SPLICES, WRAPS
 from metaopt.solvers.moses.enf import (
     CLOSE,
     NEVER,
@@ -18,6 +17,7 @@ from metaopt.solvers.moses.enf import (
     Formulas,
     end_of_node,
 )
+from metaopt.solvers.moses.knobs import ADDS, CHANGES, GROWS, REMOVES, SPLICES, WRAPS
 from metaopt.solvers.moses.representation import add_move, open_knob, open_site, put, spell
 from metaopt.solvers.moses.state import MAX_MOVES, Deme
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from metaopt.errors import InputError
-from metaopt.native.jit import run_kernel
+from metaopt.native.linking import run_kernel
 from metaopt.problems.truth_table import MAX_VARIABLES, Booleans
 from metaopt.solvers.moses.enf import CLOSE, NEVER, OPEN, OPEN_PLAIN, reduce_formula
 from metaopt.solvers.moses.state import TEXT_ROOM

@@ -2,7 +2,7 @@
 
 from metaopt.native.intrinsics import call, count_ones
 from metaopt.native.jit import inlined, outlined
-from metaopt.search.knobs import KIND_RECORDS, OVERALL, part_record
+from metaopt.solvers.moses.knobs import KIND_RECORDS, OVERALL, part_record
 from metaopt.solvers.moses.state import Deme
 
 _FADE = 0.98
@@ -11,12 +11,12 @@ _SITE_FADE = 0.75  # what a site can mend changes with every new exemplar
 
 @outlined
 def run_operator(deme: Deme) -> None:
-    """Leaves the child's moves in `flips`. They are no longer fresh."""
-    deme.flip_count = 0
+    """Leaves the child's moves in `log`. They are no longer fresh."""
+    deme.log_length = 0
     call(deme.operator, deme, deme.literals)
     deme.operator_calls += 1
-    for index in range(deme.flip_count):
-        move = deme.flips[index]
+    for index in range(deme.log_length):
+        move = deme.log[index]
         deme.moves_made[deme.kinds[move]] += 1
         place, last = deme.fresh_place[move], deme.fresh_count - 1
         if place <= last:
@@ -28,7 +28,7 @@ def run_operator(deme: Deme) -> None:
 
 
 @inlined
-def _note(deme: Deme, record: int, reward: float, fade: float = _FADE) -> None:
+def _note(deme: Deme, record: int, reward: float, fade: float) -> None:
     deme.rewards[record] = fade * deme.rewards[record] + reward
     deme.counts[record] = fade * deme.counts[record] + 1.0
 
@@ -36,7 +36,7 @@ def _note(deme: Deme, record: int, reward: float, fade: float = _FADE) -> None:
 @inlined
 def _note_parts(deme: Deme, parts: int, negated: int, reward: float) -> None:
     while parts:
-        _note(deme, part_record(parts, negated), reward)
+        _note(deme, part_record(parts, negated), reward, _FADE)
         parts &= parts - 1
 
 
@@ -53,19 +53,19 @@ def _reward(deme: Deme) -> float:
 
 @outlined
 def note_child(deme: Deme, fitness: float) -> None:
-    """Credit the moves in `flips` with what the child that has just been evaluated did."""
-    if deme.flip_count == 1:
-        deme.hints[deme.flips[0]] = max(fitness - deme.exemplar_fitness, -1e9)
+    """Credit the moves in `log` with what the child that has just been evaluated did."""
+    if deme.log_length == 1:
+        deme.hints[deme.log[0]] = max(fitness - deme.exemplar_fitness, -1e9)
     if not deme.is_new:
         return
     reward = _reward(deme)
-    _note(deme, OVERALL, reward)
-    for index in range(deme.flip_count):
-        move = deme.flips[index]
+    _note(deme, OVERALL, reward, _FADE)
+    for index in range(deme.log_length):
+        move = deme.log[index]
         if fitness > deme.exemplar_fitness:
             deme.changed_at[move] = deme.children
-        _note(deme, KIND_RECORDS + deme.kinds[move], reward)
+        _note(deme, KIND_RECORDS + deme.kinds[move], reward, _FADE)
         _note(deme, deme.site_records[deme.sites[move]], reward, _SITE_FADE)
-        _note(deme, deme.move_records[move], reward)
+        _note(deme, deme.move_records[move], reward, _FADE)
         _note_parts(deme, deme.plain_parts[move], 0, reward)
         _note_parts(deme, deme.negated_parts[move], 1, reward)

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 
 from metaopt.native.blocks import Int8s
-from metaopt.native.jit import address_of
-from metaopt.problems.families.trails import HEADINGS, Trail
+from metaopt.native.linking import address_of
 from metaopt.problems.truth_table import TruthTable, packed
 from metaopt.solvers.moses import ant_form
 from metaopt.solvers.moses.ant_form import Ants, Grid, reduce_ant
 from metaopt.solvers.moses.ant_knobs import build_ant_knobs
 from metaopt.solvers.moses.ant_scoring import score_ant
 from metaopt.solvers.moses.enf import Formulas, PackedTable, reduce_formula, reduce_node
+from metaopt.solvers.moses.families.trails import HEADINGS, Trail
 from metaopt.solvers.moses.formula_knobs import build_formula_knobs
 from metaopt.solvers.moses.formula_scoring import CHUNK, score_formula
 from metaopt.solvers.moses.formulas import Formula

@@ -5,7 +5,7 @@ import math
 from metaopt.native.intrinsics import call, call_for_float, call_for_int, clock_ticks
 from metaopt.native.jit import inlined
 from metaopt.native.random import keyed
-from metaopt.search.knobs import RECORDS
+from metaopt.solvers.moses.knobs import RECORDS
 from metaopt.solvers.moses.metapopulation import choose_exemplar, forget_exemplars
 from metaopt.solvers.moses.scoring import FIRST_SLOTS, resize_cache
 from metaopt.solvers.moses.state import Deme
@@ -25,7 +25,7 @@ def _start_afresh(deme: Deme) -> None:
 @inlined
 def _score_exemplar(deme: Deme) -> None:
     language = deme.language
-    deme.flip_count = 0
+    deme.log_length = 0
     deme.exemplar_fitness = call_for_float(deme.evaluate, deme)
     if deme.keeps_history:
         if not deme.is_new:  # the cache does not keep behaviours
@@ -41,7 +41,7 @@ def run_moses(deme: Deme) -> None:
     deme.evaluations = deme.children = deme.steps = deme.is_over = 0
     deme.building_ticks = deme.reducing_ticks = deme.running_ticks = 0
     deme.all_ticks = -clock_ticks()
-    deme.best_cost, deme.best_errors, deme.member.memory = math.inf, _MANY, 0.0
+    deme.best_cost, deme.best_errors = math.inf, _MANY
     resize_cache(deme.cache, FIRST_SLOTS, 0)
     for record in range(RECORDS if deme.keeps_history else 0):
         deme.rewards[record] = deme.counts[record] = 0.0

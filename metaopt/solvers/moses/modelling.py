@@ -18,19 +18,19 @@ _FEWEST_NEW = 5  # programs in a generation, for the deme to go on
 def mutate_knobs(deme: Deme, population: Population) -> None:
     """A move to the setting that a knob already has turns it back to the exemplar's."""
     run_operator(deme)
-    for index in range(deme.flip_count):
-        move = deme.flips[index]
+    for index in range(deme.log_length):
+        move = deme.log[index]
         knob = deme.move_knobs[move]
         setting = move - deme.knob_firsts[knob] + 1
         population.child[knob] = 0 if population.child[knob] == setting else setting
 
 
 def score_knobs(deme: Deme, population: Population) -> float:
-    deme.flip_count = 0
+    deme.log_length = 0
     for knob in range(deme.knob_count):
         if population.child[knob]:
-            deme.flips[deme.flip_count] = deme.knob_firsts[knob] + population.child[knob] - 1
-            deme.flip_count += 1
+            deme.log[deme.log_length] = deme.knob_firsts[knob] + population.child[knob] - 1
+            deme.log_length += 1
     deme.steps += deme.knob_count
     fitness: float = call_for_float(deme.evaluate, deme)
     if deme.keeps_history:

@@ -8,7 +8,7 @@ import math
 from metaopt.native.intrinsics import call, count_ones
 from metaopt.native.jit import inlined, outlined
 from metaopt.native.random import keyed
-from metaopt.search.knobs import (
+from metaopt.solvers.moses.knobs import (
     ADDS,
     FEATURES,
     KINDS,
@@ -123,7 +123,7 @@ def _build(deme: Deme, probed: int) -> None:
 
 @inlined
 def _reduced_size(deme: Deme, move_count: int) -> int:
-    deme.flip_count = move_count
+    deme.log_length = move_count
     render(deme)
     call(deme.language.reduce, deme.language)
     deme.steps += STEPS_PER_TOKEN * deme.language.text_length
@@ -135,7 +135,7 @@ def _probe(deme: Deme) -> None:
     """Mark each addition of which reduction takes something away. Nothing is run on the cases."""
     size = _reduced_size(deme, 0)
     for move in range(deme.move_count):
-        deme.flips[0] = move
+        deme.log[0] = move
         is_addition = deme.kinds[move] >= ADDS
         deme.is_pruned[move] = is_addition and _reduced_size(deme, 1) < size + deme.move_sizes[move]
 
@@ -152,7 +152,7 @@ def represent(deme: Deme) -> None:
     deme.size = deme.fresh_count = moves
     deme.knob_firsts[deme.knob_count] = deme.site_firsts[deme.site_count] = moves
     deme.power_law_exponent = deme.binomial_rate = math.nan  # both tables depend on the size
-    deme.round = deme.sweep = deme.last_flip = deme.elite_count = 0
+    deme.round = deme.sweep = deme.last_moved = deme.elite_count = 0
     for move in range(moves):
         deme.fresh[move] = deme.fresh_place[move] = move
     if deme.keeps_history:
@@ -165,15 +165,15 @@ def represent(deme: Deme) -> None:
     for feature in range(_FEATURE_COUNT):
         if deme.features_used >> feature & 1:
             for move in range(moves):
-                deme.problem.features[feature * moves + move] = _feature(deme, feature, move)
+                deme.features.values[feature * moves + move] = _feature(deme, feature, move)
             deme.steps += moves
     deme.steps += _STEPS_PER_MOVE * moves
 
 
 @inlined
 def _sort_flips(deme: Deme) -> None:
-    flips = deme.flips
-    for done in range(1, deme.flip_count):
+    flips = deme.log
+    for done in range(1, deme.log_length):
         move, at = flips[done], done
         while at and flips[at - 1] > move:
             flips[at] = flips[at - 1]
@@ -183,12 +183,12 @@ def _sort_flips(deme: Deme) -> None:
 
 @outlined
 def render(deme: Deme) -> bool:
-    """Write the base with the moves in `flips` as the language's text. False if it is too long."""
+    """Write the base with the moves in `log` as the language's text. False if it is too long."""
     _sort_flips(deme)
     text, base = deme.language.text, deme.base
     length, copied, last_knob = 0, 0, -1
-    for index in range(deme.flip_count):
-        move = deme.flips[index]
+    for index in range(deme.log_length):
+        move = deme.log[index]
         knob = deme.move_knobs[move]
         if knob == last_knob:
             continue

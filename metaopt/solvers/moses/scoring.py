@@ -2,6 +2,7 @@
 
 import math
 
+from metaopt.core.clock import is_out_of_time
 from metaopt.native.intrinsics import call, clock_ticks
 from metaopt.native.jit import inlined, outlined
 from metaopt.solvers.moses.representation import STEPS_PER_TOKEN, render
@@ -64,7 +65,7 @@ def _keep_if_best(deme: Deme) -> None:
     for at in range(language.length):
         rank += language.program[at] >> 1
     if cost < deme.best_cost:
-        deme.found_at = deme.evaluations
+        deme.found_at, deme.found_steps = deme.evaluations, deme.steps
     elif rank >= deme.best_rank:
         return
     deme.best_rank, deme.best_at = rank, deme.evaluations
@@ -98,7 +99,7 @@ def _meet(deme: Deme, entry: int) -> None:
 
 
 def evaluate(deme: Deme) -> float:
-    """The fitness of the exemplar with the moves in `flips`; minus infinity if it is too large."""
+    """The fitness of the exemplar with the moves in `log`; minus infinity if it is too large."""
     language, fitness = deme.language, -math.inf
     deme.children += 1
     deme.is_new = False
@@ -114,6 +115,8 @@ def evaluate(deme: Deme) -> float:
                 _meet(deme, entry)
             fitness = _fitness(deme, deme.cache.errors[entry])
     deme.progress = max(deme.evaluations / deme.evaluation_limit, deme.steps / deme.step_limit)
+    is_out_of_time(deme, deme.steps)
+    deme.progress = max(deme.progress, deme.time_share)
     is_solved = deme.best_errors == 0 and deme.evaluations >= deme.best_at + deme.polishing
     is_exhausted = deme.children >= _MOST_CHILDREN * (deme.evaluations + _GRACE)
     deme.is_over = is_solved or is_exhausted or deme.progress >= 1.0

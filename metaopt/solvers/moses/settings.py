@@ -1,7 +1,5 @@
 """MOSES's parameters."""
 
-from dataclasses import replace
-
 from metaopt.parameters import Parameter, Space
 from metaopt.problems.conditions import USUAL_CONDITIONS
 from metaopt.problems.truth_table import MAX_VARIABLES
@@ -155,18 +153,6 @@ TABLE_PARAMETERS: Space = (
         limits=(1, MAX_VARIABLES),
         quiet=True,
     ),
-)
-
-BIT_STRING_PARAMETERS: Space = (
-    replace(OPTIMISER, default="hboa"),
-    Parameter(
-        "population",
-        32,
-        "the first population; it doubles whenever the search stalls",
-        limits=(2, 1 << 17),
-        search=(8, 2048),
-    ),
-    SPLIT_PENALTY,
 )
 
 # Found by long searches for hill climbing on random formulas and on random trails.

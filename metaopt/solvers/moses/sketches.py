@@ -8,7 +8,7 @@ from itertools import combinations, product
 
 from metaopt.operator_file import Operator
 from metaopt.parameters import Parameter
-from metaopt.search.knobs import FEATURES
+from metaopt.solvers.moses.knobs import FEATURES
 from metaopt.solvers.sketching import best_of, block, sketch
 
 _CONSTANTS = (

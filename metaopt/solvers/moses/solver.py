@@ -1,22 +1,20 @@
 """MOSES as the outer loop sees it."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from metaopt.errors import InputError
-from metaopt.machine.instructions.table import Definition
+from metaopt.core.clock import Stopwatch
 from metaopt.machine.program import Program
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Space, Values, belonging
 from metaopt.problems.splits import Trial
 from metaopt.problems.truth_table import TruthTable
-from metaopt.search.knobs import FEATURES, KINDS
 from metaopt.solvers.interface import Budget, Outcomes, ProgramRun, Run, Solver, censored_outcomes
-from metaopt.solvers.moses import bit_strings, settings, sketches
+from metaopt.solvers.moses import settings, sketches
 from metaopt.solvers.moses.formulas import Formula
+from metaopt.solvers.moses.knobs import FEATURES, KINDS
 from metaopt.solvers.moses.languages import case_count, program_text
 from metaopt.solvers.moses.state import PARTS, STEPS_PER_PROGRAM, Deme
 from metaopt.solvers.moses.workspace import Workspace
@@ -37,23 +35,17 @@ class MosesRun(ProgramRun):
 
 
 class Moses(Solver):
-    """On a class of bit strings, it is the deme's optimiser alone."""
-
     name = "moses"
+    revision = 2
     subject = "knobs"
+    groups = ("common", "positions", "flips", "knobs")
     usual_operator = "hill-climbing"
     known_good = settings.KNOWN_GOOD
 
     @property
-    def _on_bits(self) -> bool:
-        return bool(self.family.kernels)
-
-    @property
     def declared(self) -> Space:
-        if self._on_bits:
-            return settings.BIT_STRING_PARAMETERS
         own = settings.FAMILY_DEFAULTS.get(self.family.name, {})
-        space = settings.PARAMETERS + settings.TABLE_PARAMETERS * (self.family.name == "table")
+        space = settings.PARAMETERS + settings.TABLE_PARAMETERS * self.family.has_classes
         return tuple(replace(each, default=own.get(each.name, each.default)) for each in space)
 
     @property
@@ -67,14 +59,10 @@ class Moses(Solver):
         source = belonging(self.declared, load_operator(PUBLISHED_OPERATOR).parameters)
         return {**source, "operator": PUBLISHED_OPERATOR, **super().preset}
 
-    @property
-    def default_operator(self) -> str:
-        return "hboa" if self._on_bits else super().default_operator
-
     def completed(self, settings: Values, operator: Operator | None) -> Values:
         """Another optimiser than the operator's own comes with the settings that suit it."""
         chosen = settings.get("optimiser")
-        if self._on_bits or not operator or chosen in (None, operator.parameters.get("optimiser")):
+        if not operator or chosen in (None, operator.parameters.get("optimiser")):
             return settings
         return {**load_operator(str(chosen)).parameters, **settings}
 
@@ -82,15 +70,10 @@ class Moses(Solver):
         idle = settings.FOR_FORMULAS if self.family.name in _ANT_FAMILIES else ()
         return tuple(each for each in self.parameters if each.name not in idle)
 
-    def check_values(self, values: Values) -> None:
-        if self._on_bits and values.get("optimiser") == "hill-climbing":
-            cause = "on bit strings the moses solver runs hboa or univariate"
-            raise InputError(f"{cause}; the ga solver has the hill climbers")
-
     @property
     def is_censored(self) -> bool:
         """A perfect fit to a table is rare, so there the errors are what counts."""
-        return self.family.name != "table"
+        return not self.family.has_classes
 
     def measure(self, budget: Budget) -> str:
         return super().measure(budget) if self.is_censored else "share of rows wrong"
@@ -102,33 +85,18 @@ class Moses(Solver):
     def features(self) -> tuple[str, ...]:
         return FEATURES
 
-    def supports(self, definition: Definition) -> bool:
-        """Sorting every deme's moves for PickTop would cost more than searching it."""
-        return definition.name != "PickTop" and super().supports(definition)
-
-    def panel(self) -> list[Operator]:
-        if self._on_bits:
-            raise InputError(
-                "on bit strings the moses solver has no operator to design or compare; "
-                "give --solver ga, or use solve"
-            )
-        return super().panel()
-
     def sketches(self, *, expert: bool) -> list[Operator]:
         return sketches.all_sketches()
 
     def score(
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
     ) -> Outcomes:
-        if self._on_bits:
-            self.panel()
         space = _workspace(program, values, trials, budget)
         rows = np.empty((len(trials), 4))
         for row, trial in zip(rows, trials, strict=True):
-            began = time.thread_time()
             deme = space.run(trial, seed)
             wrong = deme.best_errors / case_count(trial.instance.problem)
-            row[:] = wrong, deme.evaluations, deme.steps, time.thread_time() - began
+            row[:] = wrong, deme.evaluations, deme.steps, space.stopwatch.seconds
         errors, evaluations, steps, seconds = rows.T
         spent = steps / STEPS_PER_PROGRAM if budget.cost == "work" else evaluations
         outcomes = censored_outcomes(spent, errors, budget.for_size(1))
@@ -141,10 +109,11 @@ class Moses(Solver):
     def solve(
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
     ) -> list[Run]:
-        if self._on_bits:
-            return [bit_strings.solve(self.family, values, each, budget, seed) for each in trials]
         space = _workspace(program, values, trials, budget)
-        return [_run_of(trial, space.run(trial, seed)) for trial in trials]
+        return [
+            _run_of(trial, space.run(trial, seed, self.watcher), space.stopwatch)
+            for trial in trials
+        ]
 
     def describe_children(
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
@@ -174,7 +143,7 @@ def _time_shares(deme: Deme) -> dict[str, float]:
     return {part: count / max(deme.all_ticks, 1) for part, count in ticks.items()}
 
 
-def _run_of(trial: Trial, deme: Deme) -> MosesRun:
+def _run_of(trial: Trial, deme: Deme, stopwatch: Stopwatch) -> MosesRun:
     task, tokens = trial.instance.problem, deme.best[: deme.best_length]
     answers = test_accuracy = None
     if isinstance(task, TruthTable) and task.held_out:
@@ -188,6 +157,8 @@ def _run_of(trial: Trial, deme: Deme) -> MosesRun:
         evaluations=deme.evaluations,
         solved=deme.best_errors == 0 and test_accuracy in (None, 1.0),
         found_at=deme.found_at,
+        seconds=stopwatch.seconds,
+        seconds_to_best=stopwatch.seconds_at(deme.found_steps, deme.steps),
         size=deme.best_complexity,
         training_accuracy=1 - deme.best_errors / case_count(task),
         test_accuracy=test_accuracy,

@@ -1,7 +1,7 @@
 """The blocks of a MOSES run. Programs are strings of one-byte tokens."""
 
 from metaopt.native.blocks import Block, Float64s, Int8s, Int32s, Int64s
-from metaopt.search.knobs import Knobs
+from metaopt.solvers.moses.knobs import Knobs
 
 MAX_PROGRAM = 4096  # tokens of a reduced program
 TEXT_ROOM = 1 << 16  # tokens before reduction
@@ -109,6 +109,9 @@ class Deme(Knobs):
     keeps_history: int
     polishing: int  # evaluations that a perfect program must go without being shortened
 
+    evaluation_limit: int
+    step_limit: int
+
     evaluations: int
     is_over: int
     is_new: int  # the last child had not been met since the run last started afresh
@@ -122,6 +125,7 @@ class Deme(Knobs):
     best_complexity: int
     best_length: int
     found_at: int
+    found_steps: int
     best: Int8s
 
     exemplar_length: int

@@ -3,21 +3,19 @@
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
+from metaopt.core.clock import Stopwatch, Watcher
+from metaopt.core.state import UNLIMITED, Features
 from metaopt.errors import InputError
 from metaopt.machine.compiler import compile_program
-from metaopt.machine.instructions.table import Trait
-from metaopt.machine.program import Program, features_of, has_trait
-from metaopt.native.jit import address_of, run_kernel
+from metaopt.machine.program import Program, features_of, upkeep_of
+from metaopt.native.linking import address_of, run_kernel
 from metaopt.parameters import Values
 from metaopt.problems.splits import Trial
-from metaopt.search.knobs import FEATURES, KINDS, RECORDS
-from metaopt.search.state import Member, Problem
 from metaopt.solvers.interface import Budget
 from metaopt.solvers.moses import languages, modelling
 from metaopt.solvers.moses.climbing import GROWTH, climb
 from metaopt.solvers.moses.enf import Formulas
+from metaopt.solvers.moses.knobs import FEATURES, KINDS, RECORDS
 from metaopt.solvers.moses.loops import run_moses
 from metaopt.solvers.moses.metapopulation import offer
 from metaopt.solvers.moses.population import breed, make_population
@@ -40,10 +38,9 @@ from metaopt.solvers.moses.state import (
 MAX_CACHED = 1 << 24
 MAX_POOL_BYTES = 2 << 30
 _POLISHING = 3000
-_UNLIMITED = 1 << 62
 _SITES = 4 * MAX_PROGRAM
 _BY_MOVE = (
-    *("flips", "fresh", "fresh_place", "kinds", "sites", "move_records", "plain_parts"),
+    *("log", "fresh", "fresh_place", "kinds", "sites", "move_records", "plain_parts"),
     *("negated_parts", "knob_places", "knob_widths", "knob_firsts", "move_knobs", "move_starts"),
     *("move_sizes", "changed_at", "tried_at", "hints", "stamps", "is_pruned"),
 )
@@ -60,9 +57,9 @@ class Workspace:
         self, program: Program, values: Values, tasks: Sequence[languages.Task], budget: Budget
     ) -> None:
         amount, codes = budget.for_size(1), {p.name: p.code(values[p.name]) for p in PARAMETERS}
-        address_of(run_moses)  # now, so that it is not timed and Numba's symbols exist for linking
+        address_of(run_moses)  # now, so that it is not timed
         self._code = compile_program(program, FEATURES)
-        self._literals = np.array(self._code.literals)
+        self._seconds = budget.seconds
         self._language = languages.language_for(tasks)
         words = len(self._language.wrong)
         by_work = budget.cost == "work"
@@ -70,8 +67,7 @@ class Workspace:
             "language": self._language,
             "cache": _cache(amount * (4 if by_work else 1)),
             "exemplars": _exemplars(codes, words),
-            "problem": Problem(features=len(FEATURES) * MAX_MOVES),
-            "member": Member(),
+            "features": Features(values=len(FEATURES) * MAX_MOVES),
         }
         steps = amount * STEPS_PER_PROGRAM * (1 if by_work else budget.work_cap)
         own = {name: code for name, code in codes.items() if name in Deme.__annotations__}
@@ -81,16 +77,17 @@ class Workspace:
             **dict.fromkeys(_BY_SITE, _SITES),
             **dict.fromkeys(("best", "exemplar"), MAX_PROGRAM),
             **dict.fromkeys(("rewards", "counts"), RECORDS),
-            operator=self._code.address,
-            literals=self._literals.ctypes.data,
+            operator=self._code.code.address,
+            literals=self._code.literals,
             evaluate=address_of(evaluate),
             offer=address_of(offer),
             represent=address_of(represent),
             features_used=sum(1 << FEATURES.index(name) for name in set(features_of(program))),
-            keeps_history=has_trait(program, Trait.HISTORY),
-            flip_limit=MAX_FLIPS,
-            evaluation_limit=_UNLIMITED if by_work else amount,
-            step_limit=min(steps, _UNLIMITED),
+            keeps_history=bool(upkeep_of(program)),
+            keeps_tried=True,
+            log_limit=MAX_FLIPS,
+            evaluation_limit=UNLIMITED if by_work else amount,
+            step_limit=min(steps, UNLIMITED),
             power_law=MAX_MOVES // 2 + 1,
             exemplar_wrong=words,
             moves_made=len(KINDS),
@@ -123,14 +120,15 @@ class Workspace:
         self.deme.optimise = address_of(modelling.model_deme)
         self.deme.population, self.deme.empty_sites = self.population.address, True
 
-    def run(self, trial: Trial, seed: int) -> Deme:
+    def run(self, trial: Trial, seed: int, watcher: Watcher | None = None) -> Deme:
         deme = self.deme
         self._task = languages.load_task(self._language, trial.instance.problem)
         deme.seed, deme.fingerprint, deme.repeat = seed, trial.instance.fingerprint, trial.repeat
         # On observations, the shortest perfect formula is the likeliest to hold for new ones.
         deme.polishing = _POLISHING * getattr(trial.instance.problem, "noisy", False)
         deme.linkage[:] = 0
-        run_kernel(run_moses, deme)
+        with Stopwatch(deme, self._seconds, watcher, lambda: deme.best_errors) as self.stopwatch:
+            run_kernel(run_moses, deme)
         return deme
 
 

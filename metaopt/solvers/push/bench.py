@@ -1,4 +1,4 @@
-"""A machine and an exam for one course, with the memory that they point to."""
+"""A machine and an execution for one setup, with the memory that they point to."""
 
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from metaopt.native.blocks import Float64s
-from metaopt.native.jit import address_of, run_kernel
+from metaopt.native.linking import address_of, run_kernel
 from metaopt.parameters import Parameter, checked
-from metaopt.problems.limits import MAX_LENGTH, MAX_OUTPUTS
-from metaopt.solvers.push.course import Course
-from metaopt.solvers.push.exam import TRACED_STEPS, Exam, Task, sit_all
+from metaopt.solvers.push.execution import TRACED_STEPS, Execution, Task, execute_all
 from metaopt.solvers.push.instructions.tags import MATCHING
 from metaopt.solvers.push.interpreter import interpreter_for
+from metaopt.solvers.push.limits import MAX_LENGTH, MAX_OUTPUTS
+from metaopt.solvers.push.setup import Setup
 from metaopt.solvers.push.state import STACKS, STRIDE, Machine
 from metaopt.solvers.push.words import EXEC, MAX_POINTS
 
@@ -64,21 +64,21 @@ def allowance(limits: Limits) -> int:
     return _HEAP_WORDS + _HEAP_WORDS_PER_STEP * limits.step_limit
 
 
-def most_tests(course: Course) -> int:
-    return max(course.training.tests, course.test.tests if course.test else 0)
+def most_tests(setup: Setup) -> int:
+    return max(setup.training.tests, setup.test.tests if setup.test else 0)
 
 
 class Bench:
-    """It also takes any other course with the same language that is no larger."""
+    """It also takes any other setup with the same language that is no larger."""
 
-    def __init__(self, course: Course, limits: Limits, needs: frozenset[str] = frozenset()) -> None:
-        language, tests = course.language, most_tests(course)
+    def __init__(self, setup: Setup, limits: Limits, needs: frozenset[str] = frozenset()) -> None:
+        language, tests = setup.language, most_tests(setup)
         stacks = range(STACKS) if needs else language.stacks
-        fixed = len(course.heap) + limits.max_points
+        fixed = len(setup.heap) + limits.max_points
         self.machine = make_machine(language.needs | needs, stacks, limits, fixed)
-        self.exam = Exam(
+        self.execution = Execution(
             machine=self.machine,
-            judge=address_of(course.judge),
+            judge=address_of(setup.judge),
             allowance=allowance(limits),
             step_limit=limits.step_limit,
             listed=tests,
@@ -86,22 +86,26 @@ class Bench:
             expected=tests,
             scratch=64 * TRACED_STEPS,
         )
-        self.load(course)
+        self.load(setup)
 
-    def load(self, course: Course) -> None:
-        self.course, self.exam.task = course, course.training
-        self.machine.heap[: len(course.heap)] = course.heap
-        self.exam.program_end = len(course.heap)
-        if course.operation is not None:
-            self.machine.operation[:] = course.operation
+    def load(self, setup: Setup) -> None:
+        self.setup, self.execution.task = setup, setup.training
+        self.machine.heap[: len(setup.heap)] = setup.heap
+        self.execution.program_end = len(setup.heap)
+        if setup.operation is not None:
+            self.machine.operation[:] = setup.operation
 
     def errors(self, task: Task, *, strict: bool = False) -> Float64s:
-        """Of the exam's program on every test of the training or the test task."""
-        exam, pass_or_fail = self.exam, self.exam.pass_or_fail
-        exam.task, exam.pass_or_fail, exam.is_strict = task, False, strict
-        run_kernel(sit_all, exam)
-        exam.task, exam.pass_or_fail, exam.is_strict = self.course.training, pass_or_fail, False
-        return self.exam.errors[: task.tests].copy()
+        """Of the execution's program on every test of the training or the test task."""
+        execution, pass_or_fail = self.execution, self.execution.pass_or_fail
+        execution.task, execution.pass_or_fail, execution.is_strict = task, False, strict
+        run_kernel(execute_all, execution)
+        execution.task, execution.pass_or_fail, execution.is_strict = (
+            self.setup.training,
+            pass_or_fail,
+            False,
+        )
+        return self.execution.errors[: task.tests].copy()
 
     def total_error(self, task: Task, errors: Float64s) -> float:
         """The sum of the task's `errors`. For regression, the true RMSE, from a strict run."""

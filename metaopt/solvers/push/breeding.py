@@ -4,7 +4,9 @@ from metaopt.native.blocks import Block, Fixed, Float64s, Int64s
 from metaopt.native.intrinsics import call
 from metaopt.native.jit import inlined, outlined
 from metaopt.native.random import below
-from metaopt.search.walk import (
+from metaopt.selection.state import Selection
+from metaopt.solvers.push.execution import Execution
+from metaopt.solvers.push.walk import (
     CLOSE,
     KINDS,
     OPCODE_MASK,
@@ -18,8 +20,6 @@ from metaopt.search.walk import (
     left,
     move_tokens,
 )
-from metaopt.selection.state import Selection
-from metaopt.solvers.push.exam import Exam
 from metaopt.solvers.push.words import LIST, stored
 
 _ATTEMPTS = 8
@@ -30,7 +30,7 @@ class Evolution(Block):
 
     random: int
     walk: Walk
-    exam: Exam
+    execution: Execution
     selector: Selection
     operator: int
     literals: int
@@ -250,8 +250,8 @@ def nest(v: Evolution, slot: int) -> None:
 
 @outlined
 def build(v: Evolution, tokens: Int64s, length: int) -> None:
-    """Put balanced tokens in the heap, as the exam's program."""
-    e, items, marks = v.exam, v.items, v.owed
+    """Put balanced tokens in the heap, as the execution's program."""
+    e, items, marks = v.execution, v.items, v.owed
     heap, top, count, level, points = e.machine.heap, v.heap_start, 0, 0, 0
     for at in range(length):
         token = tokens[at]

@@ -2,34 +2,37 @@
 
 import math
 
+from metaopt.core.clock import is_out_of_time
 from metaopt.native.intrinsics import call, call_for_float, clock_ticks, count_ones
 from metaopt.native.jit import inlined, outlined, summing
 from metaopt.native.random import random_bits
 from metaopt.selection.state import ROUNDS
 from metaopt.solvers.push.breeding import Evolution, breed, copy_genome, create, express
-from metaopt.solvers.push.exam import Exam, is_as_expected, list_all, sit
+from metaopt.solvers.push.execution import Execution, execute, is_as_expected, list_all
 
 _AUDIT_INTERVAL = 4  # generations between full runs of the best, when tests are sampled
+_SEARCH_SHARE = 0.95  # of a time limit; the rest is for simplifying
 _SLICE = 20_000_000  # steps after which the kernel returns, so that a run can be interrupted
 
 
 @inlined
 def work(v: Evolution) -> int:
-    return v.exam.steps + v.walk.steps + v.selector.steps
+    return v.execution.steps + v.walk.steps + v.selector.steps
 
 
 @inlined
 def _goes_on(v: Evolution) -> bool:
     """The budget must leave room for a run on every test."""
-    e = v.exam
+    e = v.execution
     v.ended |= e.tests_run + e.task.tests > v.test_limit
     is_worn = work(v) >= v.work_limit or v.walk.steps + v.selector.steps >= v.overhead_limit
+    is_worn |= is_out_of_time(v.walk, work(v)) or v.walk.time_share >= _SEARCH_SHARE
     v.ended |= is_worn and v.best_error < math.inf
     return not v.ended
 
 
 @summing
-def _total(e: Exam) -> float:
+def _total(e: Execution) -> float:
     total, errors = 0.0, e.errors
     if e.listed_count == e.task.tests and not e.task.squared:
         for test in range(e.listed_count):
@@ -43,7 +46,7 @@ def _total(e: Exam) -> float:
 @outlined
 def _consider(v: Evolution, slot: int, total: float) -> None:
     """For a program that has just run on every test."""
-    e = v.exam
+    e = v.execution
     wrong, errors = 0, e.errors
     for test in range(e.task.tests if v.restart_after or total < v.best_error else 0):
         wrong += errors[test] != 0.0
@@ -64,12 +67,12 @@ def _grade(v: Evolution, error: float) -> float:
 
 
 @outlined
-def _examine(v: Evolution, slot: int) -> None:
+def _evaluate(v: Evolution, slot: int) -> None:
     """On the listed tests. A program that passes a sample is tried on the rest."""
-    e, s, outcomes = v.exam, v.selector, v.outcomes
+    e, s, outcomes = v.execution, v.selector, v.outcomes
     express(v, slot)
     e.machine.inputs_read = 0
-    sit(e)
+    execute(e)
     total, row, errors = _total(e), slot * s.tests, e.errors
     v.fitness[slot], v.faults[slot] = -total / e.listed_count, ~e.right_outputs
     if s.plan:
@@ -94,14 +97,14 @@ def _examine(v: Evolution, slot: int) -> None:
 def _audit(v: Evolution, slot: int) -> None:
     if _goes_on(v):
         express(v, slot)
-        list_all(v.exam)
-        sit(v.exam)
-        _consider(v, slot, _total(v.exam))
+        list_all(v.execution)
+        execute(v.execution)
+        _consider(v, slot, _total(v.execution))
 
 
 @outlined
-def _examine_samples(v: Evolution) -> None:
-    e, s = v.exam, v.selector
+def _evaluate_samples(v: Evolution) -> None:
+    e, s = v.execution, v.selector
     for turn in range(ROUNDS):
         s.round = turn + 1
         v.selecting_ticks -= clock_ticks()
@@ -114,7 +117,7 @@ def _examine_samples(v: Evolution) -> None:
                 count += s.wanted[row + test] == s.round
             e.listed_count = count
             if count and _goes_on(v):
-                _examine(v, v.current + member)
+                _evaluate(v, v.current + member)
     if v.children // v.population % _AUDIT_INTERVAL == 1:
         best = v.current
         for slot in range(v.current, v.current + v.population):
@@ -123,14 +126,14 @@ def _examine_samples(v: Evolution) -> None:
 
 
 @outlined
-def _examine_generation(v: Evolution, first_new: int) -> None:
+def _evaluate_generation(v: Evolution, first_new: int) -> None:
     if v.selector.plan:
-        _examine_samples(v)
+        _evaluate_samples(v)
         return
-    list_all(v.exam)
+    list_all(v.execution)
     for slot in range(v.current + first_new, v.current + v.population):
         if _goes_on(v):
-            _examine(v, slot)
+            _evaluate(v, slot)
 
 
 @outlined
@@ -171,23 +174,27 @@ def _next_generation(v: Evolution) -> None:
     v.selecting_ticks += chosen - began
     v.varying_ticks += clock_ticks() - chosen
     v.children += v.population
-    _examine_generation(v, v.survivors)
+    _evaluate_generation(v, v.survivors)
 
 
 @outlined
 def _start_afresh(v: Evolution) -> None:
-    v.epoch_wrong, v.epoch_tests, v.selector.generation = v.exam.task.tests, v.exam.tests_run, 0
+    v.epoch_wrong, v.epoch_tests, v.selector.generation = (
+        v.execution.task.tests,
+        v.execution.tests_run,
+        0,
+    )
     for member in range(v.population):
         create(v, v.current + member)
     if v.selector.plan:
         _audit(v, v.current)
     v.children += v.population
-    _examine_generation(v, 0)
+    _evaluate_generation(v, 0)
 
 
 @inlined
 def _begin_run(v: Evolution) -> None:
-    e, walk, s = v.exam, v.walk, v.selector
+    e, walk, s = v.execution, v.walk, v.selector
     walk.random, walk.operator_random, s.random = random_bits(v), random_bits(v), random_bits(v)
     e.tests_run = e.steps = walk.steps = s.steps = v.ended = v.current = 0
     v.best_error, v.heap_start = math.inf, e.program_end
@@ -197,13 +204,13 @@ def _begin_run(v: Evolution) -> None:
 
 def evolve(v: Evolution) -> None:
     """Begin a run if `children` is 0. Call again until `ended`."""
-    e, began = v.exam, clock_ticks()
+    e, began = v.execution, clock_ticks()
     if not v.children:
         _begin_run(v)
         _start_afresh(v)
     pause = work(v) + _SLICE
     while _goes_on(v) and work(v) < pause:
-        v.walk.progress = max(e.tests_run / v.test_limit, work(v) / v.work_limit)
+        v.walk.progress = max(e.tests_run / v.test_limit, work(v) / v.work_limit, v.walk.time_share)
         if 0 < v.restart_after * e.task.tests < e.tests_run - v.epoch_tests:
             _start_afresh(v)
         else:

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from metaopt.parameters import Values
-from metaopt.search.walk import CLOSE, KINDS, OPCODE_MASK, OPEN, URN, Kind
-from metaopt.solvers.push.course import Course
 from metaopt.solvers.push.instructions import INSTRUCTIONS
+from metaopt.solvers.push.setup import Setup
+from metaopt.solvers.push.walk import CLOSE, KINDS, OPCODE_MASK, OPEN, URN, Kind
 from metaopt.solvers.push.words import EXEC, item
 
 _TAGS = {Kind.TAGGING: "tagging_rate", Kind.TAGGED: "tagged_rate"}
@@ -22,8 +22,8 @@ class _Generator(NamedTuple):
     tag_limit: int = 0
 
 
-def _generators(course: Course, values: Values) -> Iterator[_Generator]:
-    language = course.language
+def _generators(setup: Setup, values: Values) -> Iterator[_Generator]:
+    language = setup.language
     ports = list(language.ports.values())
     by_kind: dict[Kind, list[int]] = {kind: [] for kind in Kind}
     by_kind[Kind.INPUT], by_kind[Kind.OUTPUT] = (
@@ -36,7 +36,7 @@ def _generators(course: Course, values: Values) -> Iterator[_Generator]:
         by_kind[Kind.BRACKET] = [OPEN, CLOSE]
     elif any(INSTRUCTIONS[name].blocks for name in language.instructions):
         by_kind[Kind.BRACKET] = [CLOSE]
-    yield from (_Generator(Kind.CONSTANT, pool) for pool in course.constants)
+    yield from (_Generator(Kind.CONSTANT, pool) for pool in setup.constants)
     for kind, genes in by_kind.items():
         entries = values["entry_share"] if kind == Kind.TAGGING and language.entry_tags else 0
         if entries:
@@ -72,9 +72,9 @@ def _by_opcode(genome: str) -> dict[str, Any]:
     return {"kinds": kinds, "opens": opens, "arities": arities, "gains": gains}
 
 
-def gene_fields(course: Course, values: Values) -> dict[str, Any]:
+def gene_fields(setup: Setup, values: Values) -> dict[str, Any]:
     """For a Walk."""
-    generators = sorted(_generators(course, values), key=lambda each: each.kind)
+    generators = sorted(_generators(setup, values), key=lambda each: each.kind)
     kinds = np.array([each.kind for each in generators])
     weights = np.array([each.weight for each in generators], float)
     shares = _shares({each.kind for each in generators}, values)

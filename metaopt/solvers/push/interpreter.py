@@ -10,8 +10,7 @@ from itertools import count
 from typing import Any
 
 from metaopt.native.jit import COMPILE_LOCK
-from metaopt.native.linking import link
-from metaopt.search.walk import OPCODE_MASK
+from metaopt.native.linking import Code, Effort, link
 from metaopt.solvers.push.instructions import INSTRUCTIONS
 from metaopt.solvers.push.instructions.table import Instruction
 from metaopt.solvers.push.state import (
@@ -24,6 +23,7 @@ from metaopt.solvers.push.state import (
     push,
     set_depth,
 )
+from metaopt.solvers.push.walk import OPCODE_MASK
 from metaopt.solvers.push.words import (
     BOOLEAN,
     CODE,
@@ -181,13 +181,13 @@ def _with_needs(names: Iterable[str]) -> list[Instruction]:
 
 
 @cache
-def _library(names: frozenset[str]) -> Any:
+def _library(names: frozenset[str]) -> Code:
     assembler = _Assembler()
     text = assembler.assemble(_with_needs(names))
-    return link(text, assembler.functions, ENTRY, lasting=True)
+    return link(ENTRY, text, assembler.functions, effort=Effort.FULL, lasting=True)
 
 
 def interpreter_for(names: Iterable[str]) -> int:
     """The address of a kernel `(machine, step limit) -> steps taken`."""
     with COMPILE_LOCK:  # or two threads would each link one, and one would be unloaded in use
-        return int(_library(frozenset(names))[ENTRY])
+        return _library(frozenset(names)).address

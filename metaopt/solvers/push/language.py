@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from metaopt.errors import InputError
-from metaopt.problems.limits import MAX_LENGTH, MAX_NUMBER
 from metaopt.solvers.push.instructions import INSTRUCTIONS
 from metaopt.solvers.push.interpreter import HEAP_MARGIN
+from metaopt.solvers.push.limits import MAX_LENGTH, MAX_NUMBER
 from metaopt.solvers.push.words import (
     BOOLEAN,
     CHAR,

@@ -10,15 +10,15 @@ import numpy as np
 
 from metaopt.errors import InputError
 from metaopt.native.blocks import Block, Float64s, Int64s
-from metaopt.native.jit import address_of, run_kernel
-from metaopt.problems.tasks import Cases, Column, type_of
+from metaopt.native.linking import address_of, run_kernel
 from metaopt.solvers.push.bench import Bench, Limits, allowance, make_machine
-from metaopt.solvers.push.exam import Exam, list_all, sit
+from metaopt.solvers.push.execution import Execution, execute, list_all
 from metaopt.solvers.push.instructions import INSTRUCTIONS
 from metaopt.solvers.push.judges.cases import ports_of, prepare
 from metaopt.solvers.push.language import Heap, Language, decoded, instructions_on
 from metaopt.solvers.push.spelling import parse, spell
 from metaopt.solvers.push.state import MAX_DEPTH, STACKS, STRIDE
+from metaopt.solvers.push.tasks import Cases, Column, type_of
 from metaopt.solvers.push.words import CODE, ELEMENT, EXEC, MAX_TAG, TYPES, item
 
 Inputs = Sequence[Any] | Mapping[str, Any]
@@ -142,30 +142,32 @@ class _Cohort(Block):
     errors: Float64s
 
 
-def _sit_cohort(e: Exam, cohort: _Cohort) -> None:
+def _execute_cohort(e: Execution, cohort: _Cohort) -> None:
     list_all(e)
     for index in range(cohort.count):
         e.program = cohort.programs[index]
-        sit(e)
+        execute(e)
         for test in range(e.task.tests):
             cohort.errors[index * e.task.tests + test] = e.errors[test]
 
 
 def score_on(programs: Sequence[str], cases: Cases, limits: Limits, source: object) -> Scores:
     heap = Heap()
-    course = prepare(cases, True, heap)
-    parsed = {text: parse(text, course.language, heap, source) for text in dict.fromkeys(programs)}
-    language = replace(course.language, instructions=(), constants=())
-    course = replace(course, language=language, heap=np.array(heap.words, np.int64))
+    setup = prepare(cases, True, heap)
+    parsed = {text: parse(text, setup.language, heap, source) for text in dict.fromkeys(programs)}
+    language = replace(setup.language, instructions=(), constants=())
+    setup = replace(setup, language=language, heap=np.array(heap.words, np.int64))
     bench = Bench(
-        course, limits, _needs(language.needs.union(*(used for _, used in parsed.values())))
+        setup, limits, _needs(language.needs.union(*(used for _, used in parsed.values())))
     )
-    words, tests = [parsed[text][0] for text in programs], course.training.tests
+    words, tests = [parsed[text][0] for text in programs], setup.training.tests
     cohort = _Cohort(count=len(words), programs=words, errors=len(words) * tests)
-    address_of(_sit_cohort)
+    address_of(_execute_cohort)
     began = time.thread_time()
-    run_kernel(_sit_cohort, bench.exam, cohort)
-    return Scores(cohort.errors.reshape(-1, tests), bench.exam.steps, time.thread_time() - began)
+    run_kernel(_execute_cohort, bench.execution, cohort)
+    return Scores(
+        cohort.errors.reshape(-1, tests), bench.execution.steps, time.thread_time() - began
+    )
 
 
 def score(

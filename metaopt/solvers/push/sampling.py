@@ -5,11 +5,11 @@ from difflib import SequenceMatcher
 
 import numpy as np
 
-from metaopt.native.jit import run_kernel
-from metaopt.search.walk import CLOSE, OPEN
+from metaopt.native.linking import run_kernel
 from metaopt.solvers.push.breeding import Evolution, breed, create
 from metaopt.solvers.push.language import Heap
 from metaopt.solvers.push.spelling import parse, spell
+from metaopt.solvers.push.walk import CLOSE, OPEN
 from metaopt.solvers.push.workspace import Workspace
 
 Genome = list[str]
@@ -29,20 +29,20 @@ def sample_children(
     space: Workspace, count: int, parents: tuple[str, str] | None
 ) -> tuple[list[Genome], list[Genome]]:
     """First parents and their children. Given parents have spaces between all their tokens."""
-    evolution, course = space.evolution, space.bench.course
+    evolution, setup = space.evolution, space.bench.setup
     slots = space.walk.tokens[evolution.first_slot :].reshape(-1, evolution.slot_size)
     names = {word: name for name, word in _BRACKETS.items()}
 
     def genome(slot: int) -> Genome:
         words = slots[slot, : evolution.lengths[slot]].tolist()
         names.update(
-            {word: spell(word, course.language, course.heap) for word in {*words} - {*names}}
+            {word: spell(word, setup.language, setup.heap) for word in {*words} - {*names}}
         )
         return [names[word] for word in words]
 
     for slot, text in enumerate(parents or ()):
         words = [
-            _BRACKETS.get(each) or parse(each, course.language, Heap(), "parent")[0]
+            _BRACKETS.get(each) or parse(each, setup.language, Heap(), "parent")[0]
             for each in text.split()
         ]
         slots[slot, : len(words)], evolution.lengths[slot] = words, len(words)

@@ -5,13 +5,13 @@ from typing import Any
 
 from metaopt.errors import InputError, located
 from metaopt.models import Answers, write_model
-from metaopt.problems.case_cells import TYPES
-from metaopt.problems.case_files import case_table
 from metaopt.problems.documents import Document
-from metaopt.problems.tasks import Cases, Column, Source
 from metaopt.solvers.push.bench import Limits
+from metaopt.solvers.push.case_cells import TYPES
+from metaopt.solvers.push.case_files import case_table
 from metaopt.solvers.push.running import Interpreter, score_on
 from metaopt.solvers.push.spelling import spell_value
+from metaopt.solvers.push.tasks import Cases, Column, Source
 from metaopt.solvers.push.words import TYPES as STACK_NAMES
 from metaopt.tables.numerals import Notation
 from metaopt.tables.settings import CASE_SETTINGS

@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from metaopt.parameters import Parameter, Values
-from metaopt.problems.limits import MAX_LENGTH
 from metaopt.selection import schemes
 from metaopt.solvers.push.bench import MAX_STEPS
 from metaopt.solvers.push.instructions.tags import MATCHING
+from metaopt.solvers.push.limits import MAX_LENGTH
 from metaopt.solvers.push.words import MAX_POINTS, MAX_TAG
 
 _SWITCH = ("false", "true")

@@ -1,10 +1,12 @@
 """Automatic simplification: random deletions that leave every error as it was."""
 
+from metaopt.core.clock import is_out_of_time
 from metaopt.native.jit import inlined, outlined
 from metaopt.native.random import below
-from metaopt.search.walk import CLOSE, OPEN, Walk
 from metaopt.solvers.push.breeding import Evolution, build, nest
-from metaopt.solvers.push.exam import is_as_expected, list_all, sit
+from metaopt.solvers.push.evolution import work
+from metaopt.solvers.push.execution import execute, is_as_expected, list_all
+from metaopt.solvers.push.walk import CLOSE, OPEN, Walk
 
 _NEAR = 4
 
@@ -44,15 +46,17 @@ def _shorten(v: Evolution, walk: Walk) -> None:
 
 
 def simplify(v: Evolution) -> None:
-    """Make the run's best program the exam's, as short as `simplification` tries can get it."""
-    e, walk, kept = v.exam, v.walk, v.nested
+    """Make the run's best program the execution's, as short as `simplification` tries can get it."""
+    e, walk, kept = v.execution, v.walk, v.nested
     nest(v, 2 * v.population)
     build(v, kept, v.nested_length)
     list_all(e)
-    sit(e)
+    execute(e)
     for test in range(e.task.tests):
         e.expected[test] = e.errors[test]
     for _ in range(v.simplification if v.nested_length > 2 else 0):
+        if is_out_of_time(walk, work(v)):
+            break
         walk.made = v.nested_length
         for at in range(walk.made):
             walk.tokens[at] = kept[at]

@@ -8,7 +8,7 @@ from itertools import combinations, product
 
 from metaopt.operator_file import Operator
 from metaopt.parameters import Parameter
-from metaopt.search.walk import Kind
+from metaopt.solvers.push.walk import Kind
 from metaopt.solvers.sketching import block, sketch
 
 _CONSTANTS = (

@@ -1,6 +1,5 @@
 """PushGP as the outer loop sees it."""
 
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -8,22 +7,23 @@ from typing import Any
 
 import numpy as np
 
+from metaopt.core.clock import Watcher
+from metaopt.core.family import Instance, fingerprint
 from metaopt.machine.compiler import compile_program
 from metaopt.machine.program import Program
-from metaopt.native.jit import address_of, run_kernel
+from metaopt.native.linking import address_of, run_kernel
 from metaopt.operator_file import Operator
 from metaopt.parameters import Space, Values, defaults
-from metaopt.problems.family import Instance, fingerprint
 from metaopt.problems.splits import Trial
 from metaopt.problems.truth_table import TruthTable
 from metaopt.solvers.interface import Budget, Outcomes, ProgramRun, Run, Solver, censored_outcomes
 from metaopt.solvers.push import settings, sketches
 from metaopt.solvers.push.bench import accuracy, most_tests
-from metaopt.solvers.push.course import Course
 from metaopt.solvers.push.evolution import evolve
-from metaopt.solvers.push.judges import course_for
+from metaopt.solvers.push.judges import setup_for
 from metaopt.solvers.push.sampling import Genome, mean_edits, sample_children
 from metaopt.solvers.push.saving import save_program
+from metaopt.solvers.push.setup import Setup
 from metaopt.solvers.push.simplification import simplify
 from metaopt.solvers.push.spelling import spell
 from metaopt.solvers.push.words import points_of
@@ -50,6 +50,7 @@ class PushRun(ProgramRun):
 class PushGp(Solver):
     name = "push"
     subject = "tokens"
+    groups = ("common", "tokens")
     known_good = (
         {"population": 30, "survival": 0.5, "selection": "lexicase"},
         {"population": 8, "survival": 0.5, "selection": "lexicase"},
@@ -107,16 +108,26 @@ class PushGp(Solver):
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
     ) -> Outcomes:
         rows = []
-        for space, seconds in self._run(program, values, trials, budget, seed):
-            found, exam, tests = (
+        for trial, space in zip(trials, self._spaces(program, values, trials, budget), strict=True):
+            with space.stopwatch(None) as stopwatch:
+                space.run(_stream(seed, trial))
+            found, execution, tests = (
                 space.evolution,
-                space.bench.exam,
-                space.bench.course.training.tests,
+                space.bench.execution,
+                space.bench.setup.training.tests,
             )
-            steps = exam.steps + space.walk.steps + space.selector.steps
+            steps = execution.steps + space.walk.steps + space.selector.steps
             spent = found.found_tests / tests
             spent = found.found_steps / STEPS_PER_WORK if budget.cost == "work" else spent
-            rows.append((spent, found.best_wrong / tests, exam.tests_run / tests, steps, seconds))
+            rows.append(
+                (
+                    spent,
+                    found.best_wrong / tests,
+                    execution.tests_run / tests,
+                    steps,
+                    stopwatch.seconds,
+                )
+            )
         spent, errors, *others = np.array(rows).T
         outcomes = censored_outcomes(spent, errors, budget.for_size(1))
         outcomes["evaluations"], outcomes["steps"], outcomes["seconds"] = others
@@ -125,8 +136,9 @@ class PushGp(Solver):
     def solve(
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
     ) -> list[Run]:
-        ended = self._run(program, values, trials, budget, seed)
-        return [_result(trial.instance, *run) for trial, run in zip(trials, ended, strict=True)]
+        address_of(simplify)  # compiled now, so that it is not timed
+        pairs = zip(trials, self._spaces(program, values, trials, budget), strict=True)
+        return [_solved(trial, space, seed, self.watcher) for trial, space in pairs]
 
     def sample(
         self,
@@ -138,7 +150,7 @@ class PushGp(Solver):
     ) -> tuple[list[Genome], list[Genome]]:
         """First parents, random unless given, and their children."""
         values = {**defaults(self.parameters), **values, "population": 1}
-        space = self._workspace(program, values, _course(trial.instance, values), Budget(1, "work"))
+        space = self._workspace(program, values, _setup(trial.instance, values), Budget(1, "work"))
         space.evolution.random, space.walk.random, space.walk.operator_random = (
             _stream(purpose, trial) for purpose in range(3)
         )
@@ -151,45 +163,44 @@ class PushGp(Solver):
         return mean_edits([pair for each in samples for pair in zip(*each, strict=True)])
 
     def _workspace(
-        self, program: Program, values: Values, course: Course, budget: Budget
+        self, program: Program, values: Values, setup: Setup, budget: Budget
     ) -> Workspace:
         own = {each.name: values[each.name] for each in self.parameters}
         parents = 1 + any("mate" in line.definition.uses for line in program)
-        return Workspace(course, compile_program(program), parents, own, budget)
+        return Workspace(setup, compile_program(program), parents, own, budget)
 
     def save(self, run: Run, instance: Instance, values: Values, path: Path) -> None:
-        course = _course(instance, values)
-        save_program(path, run.solution or "", instance.problem, limits_for(course, values))
+        setup = _setup(instance, values)
+        save_program(path, run.solution or "", instance.problem, limits_for(setup, values))
 
-    def _run(
-        self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
-    ) -> Iterator[tuple[Workspace, float]]:
-        """Each run's workspace as it ended, and its CPU time."""
+    def _spaces(
+        self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget
+    ) -> Iterator[Workspace]:
+        """One that is ready for each trial."""
         address_of(evolve)  # compiled now, so that it is not timed
         values = defaults(self.parameters) | dict(values)
         space, last = None, None
         for trial in trials:
-            course = _course(trial.instance, values)
+            setup = _setup(trial.instance, values)
             shape = (
-                course.language,
-                course.training.tests,
-                most_tests(course),
-                len(course.heap),
-                course.longest,
+                setup.language,
+                setup.training.tests,
+                most_tests(setup),
+                len(setup.heap),
+                setup.longest,
             )
             if space is None or shape != last:
-                space, last = self._workspace(program, values, course, budget), shape
-            began = time.thread_time()
-            space.run(course, _stream(seed, trial))
-            yield space, time.thread_time() - began
+                space, last = self._workspace(program, values, setup, budget), shape
+            space.bench.load(setup)
+            yield space
 
 
 def _stream(seed: int, trial: Trial) -> int:
     return fingerprint(seed, trial.instance.fingerprint, trial.repeat)
 
 
-def _course(instance: Instance, values: Values) -> Course:
-    return course_for(instance.problem, values["instructions"] == "usual")
+def _setup(instance: Instance, values: Values) -> Setup:
+    return setup_for(instance.problem, values["instructions"] == "usual")
 
 
 def _costs(space: Workspace, seconds: float) -> dict[str, float]:
@@ -205,31 +216,37 @@ def _costs(space: Workspace, seconds: float) -> dict[str, float]:
     }
 
 
-def _result(instance: Instance, space: Workspace, seconds: float) -> Run:
-    evolution, bench, course = space.evolution, space.bench, space.bench.course
-    tests = course.training.tests
-    evaluations, found_at = -(-bench.exam.tests_run // tests), -(-evolution.found_tests // tests)
-    run_kernel(simplify, evolution)
-    errors = bench.errors(course.training)
+def _solved(trial: Trial, space: Workspace, seed: int, watcher: Watcher | None) -> Run:
+    evolution, bench, setup = space.evolution, space.bench, space.bench.setup
+    with space.stopwatch(watcher) as stopwatch:
+        space.run(_stream(seed, trial))
+        costs, tests_run = _costs(space, stopwatch.now()), bench.execution.tests_run
+        run_kernel(simplify, evolution)
+    instance, tests = trial.instance, setup.training.tests
+    evaluations, found_at = -(-tests_run // tests), -(-evolution.found_tests // tests)
+    steps = bench.execution.steps + space.walk.steps + space.selector.steps
+    errors = bench.errors(setup.training)
     run = PushRun(
         instance=instance.name,
-        best=bench.total_error(course.training, errors),
-        solution=spell(bench.exam.program, course.language, bench.machine.heap),
+        best=bench.total_error(setup.training, errors),
+        solution=spell(bench.execution.program, setup.language, bench.machine.heap),
         evaluations=evaluations,
         solved=not errors.any(),
         found_at=found_at,
-        size=points_of(bench.exam.program),
-        training_accuracy=accuracy(course.training, errors),
+        size=points_of(bench.execution.program),
+        training_accuracy=accuracy(setup.training, errors),
         test_accuracy=None,
         unsimplified_size=int(evolution.points[-1]),
-        costs=_costs(space, seconds),
+        costs=costs,
+        seconds=stopwatch.seconds,
+        seconds_to_best=stopwatch.seconds_at(evolution.found_steps, steps),
     )
-    if course.test:
-        errors = bench.errors(course.test)
+    if setup.test:
+        errors = bench.errors(setup.test)
         run.solved = run.solved and not errors.any()
         run.test_accuracy, run.test_error = (
-            accuracy(course.test, errors),
-            bench.total_error(course.test, errors),
+            accuracy(setup.test, errors),
+            bench.total_error(setup.test, errors),
         )
         if isinstance(table := instance.problem, TruthTable) and table.outputs.shape[1] == 1:
             run.answers = table.outputs[table.training_rows :, 0] ^ (errors != 0)

@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from metaopt.errors import InputError, located, unknown
-from metaopt.problems.tasks import type_of
-from metaopt.search.walk import Kind
 from metaopt.solvers.push.instructions import INSTRUCTIONS
 from metaopt.solvers.push.language import Heap, Language, decoded, members
+from metaopt.solvers.push.tasks import type_of
+from metaopt.solvers.push.walk import Kind
 from metaopt.solvers.push.words import (
     BOOLEAN,
     CHAR,

@@ -3,7 +3,7 @@
 from metaopt.native.blocks import Block, Fixed, Int64s
 from metaopt.native.intrinsics import bits_of, load_word, store_word
 from metaopt.native.jit import inlined, outlined
-from metaopt.problems.limits import MAX_NUMBER
+from metaopt.solvers.push.limits import MAX_NUMBER
 from metaopt.solvers.push.words import (
     BOOLEAN,
     EXEC,

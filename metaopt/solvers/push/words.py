@@ -7,7 +7,7 @@ is 0 or all ones, so that one word can also hold 64 cases.
 """
 
 from metaopt.native.jit import inlined
-from metaopt.search.walk import OPCODE_BITS, OPCODE_MASK
+from metaopt.solvers.push.walk import OPCODE_BITS, OPCODE_MASK
 
 TYPES = (
     "integer",

@@ -1,51 +1,50 @@
 """Setting up the blocks that a PushGP run works in."""
 
-import numpy as np
-
+from metaopt.core.clock import Stopwatch, Watcher
+from metaopt.core.state import UNLIMITED
 from metaopt.errors import InputError
 from metaopt.machine.compiler import CompiledProgram
-from metaopt.native.jit import address_of, run_kernel
+from metaopt.native.linking import address_of, run_kernel
 from metaopt.parameters import Values
-from metaopt.problems.limits import MAX_LENGTH, MAX_OUTPUTS
-from metaopt.search.walk import Walk
 from metaopt.selection.schemes import make_selection
 from metaopt.solvers.interface import Budget
 from metaopt.solvers.push.bench import MAX_STEPS, Bench, Limits
 from metaopt.solvers.push.breeding import Evolution
-from metaopt.solvers.push.course import Course
 from metaopt.solvers.push.evolution import evolve
 from metaopt.solvers.push.genes import gene_fields
+from metaopt.solvers.push.limits import MAX_LENGTH, MAX_OUTPUTS
+from metaopt.solvers.push.setup import Setup
+from metaopt.solvers.push.walk import Walk
 
 STEPS_PER_WORK = 1000
 MAX_POPULATION_BYTES = 8 << 30
-_UNLIMITED = 1 << 62
 # What variation and selection usually cost for each evaluation, and for each of its tests.
 _OVERHEAD, _OVERHEAD_PER_TEST = 100, 8
 
 
-def limits_for(course: Course, values: Values) -> Limits:
+def limits_for(setup: Setup, values: Values) -> Limits:
     """Loops need steps in proportion to their inputs. Code without any needs one for each point."""
-    steps = 500 + 15 * course.longest if not course.training.indivisible else values["max_points"]
+    steps = 500 + 15 * setup.longest if not setup.training.indivisible else values["max_points"]
     return Limits(
         values["step_limit"] or min(max(steps, values["max_points"]), MAX_STEPS),
         values["max_points"],
-        values["max_length"] or min(100 + 4 * course.longest, MAX_LENGTH),
+        values["max_length"] or min(100 + 4 * setup.longest, MAX_LENGTH),
         values["tag_matching"],
     )
 
 
 class Workspace:
-    """Memory for runs on courses of one shape. It owns everything that the blocks point to."""
+    """Memory for runs on setups of one shape. It owns everything that the blocks point to."""
 
     def __init__(
-        self, course: Course, code: CompiledProgram, parents: int, values: Values, budget: Budget
+        self, setup: Setup, code: CompiledProgram, parents: int, values: Values, budget: Budget
     ) -> None:
-        self.bench = Bench(course, limits_for(course, values))
-        self._code, self._literals = code, np.array(code.literals)
+        self.bench = Bench(setup, limits_for(setup, values))
+        self._code, self._seconds = code, budget.seconds
         population, points, tests = (
             values["population"],
             values["max_points"],
-            course.training.tests,
+            setup.training.tests,
         )
         slots, room = 2 * population + 1, 4 * points + 8
         slot_size = 2 * points if values["genome"] == "nested" else points
@@ -58,15 +57,15 @@ class Workspace:
             for name in ("drive_inputs", "drive_trace")
         }
         if drivers["drive_trace"]:
-            if not course.tracer:
+            if not setup.tracer:
                 raise InputError("drive_trace needs a task with one run for each case")
-            self.bench.exam.tracer = address_of(course.tracer)
+            self.bench.execution.tracer = address_of(setup.tracer)
         draws = survivors + parents * (population - survivors)
         self.selector = make_selection(
             values["selection"], values, population, tests, draws, sum(drivers.values())
         )
         self.walk = Walk(
-            **gene_fields(course, values),
+            **gene_fields(setup, values),
             **{name: values[name] for name in Walk.__annotations__ if name in values},
             room=room,
             parts=2 * room + MAX_OUTPUTS + 1,
@@ -75,26 +74,26 @@ class Workspace:
         )
         amount, by_work = budget.for_size(1), budget.cost == "work"
         overhead = amount * budget.work_cap * (_OVERHEAD + _OVERHEAD_PER_TEST * tests)
-        self.bench.exam.pass_or_fail = values["grading"] == "pass-or-fail"
-        worst = self.bench.exam.pass_or_fail or course.worst_error
+        self.bench.execution.pass_or_fail = values["grading"] == "pass-or-fail"
+        worst = self.bench.execution.pass_or_fail or setup.worst_error
         is_raw = values["selection"] == "epsilon-lexicase"
         self.evolution = Evolution(
             **{name: values[name] for name in Evolution.__annotations__ if name in values}
             | drivers,
             walk=self.walk,
-            exam=self.bench.exam,
+            execution=self.bench.execution,
             selector=self.selector,
-            operator=code.address,
-            literals=self._literals.ctypes.data,
+            operator=code.code.address,
+            literals=code.literals,
             parents_per_child=parents,
             first_slot=3 * room,
             slot_size=slot_size,
             error_scale=0 if is_raw else 1 / worst if worst else -1,
             survivors=survivors,
             is_nested=values["genome"] == "nested",
-            test_limit=_UNLIMITED if by_work else min(amount * tests, _UNLIMITED),
-            work_limit=min(amount * STEPS_PER_WORK, _UNLIMITED) if by_work else _UNLIMITED,
-            overhead_limit=_UNLIMITED if by_work else min(overhead, _UNLIMITED),
+            test_limit=UNLIMITED if by_work else min(amount * tests, UNLIMITED),
+            work_limit=min(amount * STEPS_PER_WORK, UNLIMITED) if by_work else UNLIMITED,
+            overhead_limit=UNLIMITED if by_work else min(overhead, UNLIMITED),
             lengths=slots,
             points=slots,
             faults=slots,
@@ -106,8 +105,10 @@ class Workspace:
             items=room,
         )
 
-    def run(self, course: Course, stream: int) -> None:
-        self.bench.load(course)
+    def stopwatch(self, watcher: Watcher | None) -> Stopwatch:
+        return Stopwatch(self.walk, self._seconds, watcher, lambda: self.evolution.best_error)
+
+    def run(self, stream: int) -> None:
         evolution = self.evolution
         evolution.random, evolution.children = stream, 0
         run_kernel(evolve, evolution)

@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 
 import metaopt
 from metaopt.errors import InputError
-from metaopt.native.jit import run_kernel
+from metaopt.native.linking import run_kernel
 from metaopt.problems.classes import load_class
-from metaopt.problems.families.trails import Trail
 from metaopt.solvers.moses import ant_form
+from metaopt.solvers.moses.families.trails import Trail
 from metaopt.solvers.moses.languages import ant_language, program_text
 
 TURNS = {"right": (1j, 1), "left": (-1j, 1), "reverse": (-1, 2)}

@@ -1,10 +1,10 @@
 """Conditionals, combinators and loops, on the exec stack and on quoted code."""
 
 from metaopt.native.jit import inlined
-from metaopt.search.walk import Kind
 from metaopt.solvers.push.instructions.code import prepended
 from metaopt.solvers.push.instructions.table import INSTRUCTIONS, instruction
 from metaopt.solvers.push.state import STRIDE, Depths, Machine, depth, new_list, push, set_depth
+from metaopt.solvers.push.walk import Kind
 from metaopt.solvers.push.words import (
     BOOLEAN,
     CODE,

@@ -1,8 +1,8 @@
 """Literals, inputs and outputs. Their names here are internal: a language spells them."""
 
-from metaopt.search.walk import Kind
 from metaopt.solvers.push.instructions.table import instruction
 from metaopt.solvers.push.state import STACKS, Machine
+from metaopt.solvers.push.walk import Kind
 from metaopt.solvers.push.words import EXEC, FLOAT, number_of
 
 

@@ -4,8 +4,8 @@ import math
 
 from metaopt.native.intrinsics import bits_of, real_from, truncated_quotient
 from metaopt.native.jit import inlined
-from metaopt.problems.limits import MAX_NUMBER
 from metaopt.solvers.push.instructions.table import instruction
+from metaopt.solvers.push.limits import MAX_NUMBER
 from metaopt.solvers.push.state import clamped, tidied
 from metaopt.solvers.push.words import FLOAT, INTEGER, REFUSED, truth
 

@@ -1,7 +1,6 @@
 """Instructions that every type has."""
 
 from metaopt.native.jit import inlined
-from metaopt.search.walk import Kind
 from metaopt.solvers.push.instructions.table import instruction
 from metaopt.solvers.push.state import (
     STACKS,
@@ -13,6 +12,7 @@ from metaopt.solvers.push.state import (
     push,
     set_depth,
 )
+from metaopt.solvers.push.walk import Kind
 from metaopt.solvers.push.words import BOOLEAN, REFUSED, truth
 
 _ALL = range(STACKS)

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from metaopt.search.walk import Kind
+from metaopt.solvers.push.walk import Kind
 from metaopt.solvers.push.words import ELEMENT_OF, INTEGER, LITERAL, STRING, TYPES
 
 Function = TypeVar("Function", bound=Callable[..., Any])

@@ -1,9 +1,9 @@
 """The tag space: a sorted map from tags to code. A tag is part of its instruction's name."""
 
 from metaopt.native.jit import inlined
-from metaopt.search.walk import Kind
 from metaopt.solvers.push.instructions.table import instruction
 from metaopt.solvers.push.state import STACKS, Depths, Machine, as_code, push
+from metaopt.solvers.push.walk import Kind
 from metaopt.solvers.push.words import ELEMENT, EXEC, REFUSED, number_of
 
 MATCHING = ("next", "nearest", "exact")

@@ -1,10 +1,10 @@
 """Characters, conversions to and from strings, and reading the first input as a file."""
 
 from metaopt.native.jit import inlined
-from metaopt.search.walk import Kind
 from metaopt.solvers.push.instructions.sequences import sliced
 from metaopt.solvers.push.instructions.table import instruction
 from metaopt.solvers.push.state import Depths, Machine, clamped, member, new_sequence, push
+from metaopt.solvers.push.walk import Kind
 from metaopt.solvers.push.words import REFUSED, STRING, length_of, offset_of, truth
 
 _TAB, _NEWLINE, _SPACE, _MINUS, _SLASH, _ZERO, _X, _A = map(ord, "\t\n -/0Xa")

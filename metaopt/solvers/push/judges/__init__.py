@@ -4,13 +4,13 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Any
 
-from metaopt.problems.tasks import Algebra, Cases, Keypad
 from metaopt.problems.truth_table import TruthTable
-from metaopt.solvers.push.course import Course
 from metaopt.solvers.push.judges import cases, keypad, packed
 from metaopt.solvers.push.language import Heap
+from metaopt.solvers.push.setup import Setup
+from metaopt.solvers.push.tasks import Algebra, Cases, Keypad
 
-PREPARERS: dict[type, Callable[[Any, bool, Heap], Course]] = {
+PREPARERS: dict[type, Callable[[Any, bool, Heap], Setup]] = {
     Cases: cases.prepare,
     Keypad: keypad.prepare,
     TruthTable: packed.prepare_circuit,
@@ -19,5 +19,5 @@ PREPARERS: dict[type, Callable[[Any, bool, Heap], Course]] = {
 
 
 @lru_cache(maxsize=256)
-def course_for(task: Any, only_usual: bool) -> Course:
+def setup_for(task: Any, only_usual: bool) -> Setup:
     return PREPARERS[type(task)](task, only_usual, Heap())

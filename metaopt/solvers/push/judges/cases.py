@@ -9,11 +9,9 @@ import numpy as np
 from metaopt.native.blocks import Float64s, Int64s
 from metaopt.native.intrinsics import real_from
 from metaopt.native.jit import inlined, outlined
-from metaopt.problems.tasks import Cases, Column
-from metaopt.solvers.push.course import Course
-from metaopt.solvers.push.exam import (
+from metaopt.solvers.push.execution import (
     TRACED_STEPS,
-    Exam,
+    Execution,
     Task,
     begin,
     below_top,
@@ -23,7 +21,9 @@ from metaopt.solvers.push.exam import (
 )
 from metaopt.solvers.push.instructions import INSTRUCTIONS
 from metaopt.solvers.push.language import Heap, Language, Port, instructions_on
+from metaopt.solvers.push.setup import Setup
 from metaopt.solvers.push.state import Machine, equal, member
+from metaopt.solvers.push.tasks import Cases, Column
 from metaopt.solvers.push.words import (
     BOOLEAN,
     CHAR,
@@ -73,7 +73,7 @@ def _scalar_error(m: Machine, stack: int, got: int, wanted: int, tolerance: floa
 
 
 @outlined
-def _edit_distance(e: Exam, got: int, wanted: int) -> float:
+def _edit_distance(e: Execution, got: int, wanted: int) -> float:
     m, row, width = e.machine, e.scratch, length_of(wanted)
     for column in range(width + 1):
         row[column] = column
@@ -88,7 +88,7 @@ def _edit_distance(e: Exam, got: int, wanted: int) -> float:
 
 
 @inlined
-def _error(e: Exam, stack: int, got: int, wanted: int, tolerance: float) -> float:
+def _error(e: Execution, stack: int, got: int, wanted: int, tolerance: float) -> float:
     m = e.machine
     if stack < STRING:
         return _scalar_error(m, stack, got, wanted, tolerance)
@@ -104,7 +104,7 @@ def _error(e: Exam, stack: int, got: int, wanted: int, tolerance: float) -> floa
 
 
 @inlined
-def _begin_case(e: Exam, task: CaseTask, case: int) -> int:
+def _begin_case(e: Execution, task: CaseTask, case: int) -> int:
     """Gives where its outputs are."""
     row = task.first_row + case * task.row_width
     begin(e, row)
@@ -113,7 +113,7 @@ def _begin_case(e: Exam, task: CaseTask, case: int) -> int:
     return row + task.inputs
 
 
-def judge(e: Exam, task: CaseTask) -> None:
+def judge(e: Execution, task: CaseTask) -> None:
     m, outputs, last, targets = e.machine, task.tests_per_case, -1, 0
     for index in range(e.listed_count):
         test = e.listed[index]
@@ -140,7 +140,7 @@ def _number(stack: int, word: int) -> float:
 
 
 @outlined
-def _explained(e: Exam, task: CaseTask, step: int, cases: int) -> float:
+def _explained(e: Execution, task: CaseTask, step: int, cases: int) -> float:
     """The share of the first output's variance that a line through this step's values explains."""
     stack = task.stacks[task.inputs]
     x, y, xx, xy, yy = 0.0, 0.0, 0.0, 0.0, 0.0
@@ -155,7 +155,7 @@ def _explained(e: Exam, task: CaseTask, step: int, cases: int) -> float:
     return min((cases * xy - x * y) ** 2 / spread, 1.0) if spread > 0.0 else 0.0
 
 
-def trace(e: Exam, task: CaseTask) -> float:
+def trace(e: Execution, task: CaseTask) -> float:
     """For a string or vector, the best share of cases that have the target on top at one step."""
     m, stack = e.machine, task.stacks[task.inputs]
     cases = min(task.tests // task.tests_per_case, TRACED_CASES)
@@ -242,7 +242,7 @@ def _tolerance(cases: Cases, output: int) -> float:
     )
 
 
-def prepare(cases: Cases, only_usual: bool, heap: Heap) -> Course:
+def prepare(cases: Cases, only_usual: bool, heap: Heap) -> Setup:
     language, outputs = _language(cases, only_usual), len(cases.outputs)
     stacks = [stack for _, stack in ports_of(cases.inputs + cases.outputs)]
     constants = language.literals(heap)
@@ -267,7 +267,7 @@ def prepare(cases: Cases, only_usual: bool, heap: Heap) -> Course:
         )
 
     sized = [at for at, stack in enumerate(stacks) if stack in ELEMENT_OF]
-    return Course(
+    return Setup(
         language,
         np.array(heap.words, np.int64),
         constants,

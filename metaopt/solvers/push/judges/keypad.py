@@ -5,11 +5,20 @@ import numpy as np
 from metaopt.native.blocks import Float64s, Int64s
 from metaopt.native.intrinsics import real_from
 from metaopt.native.jit import inlined
-from metaopt.problems.tasks import Keypad
-from metaopt.solvers.push.course import Course
-from metaopt.solvers.push.exam import Exam, Task, begin, below_top, clear, place, proceed, record
+from metaopt.solvers.push.execution import (
+    Execution,
+    Task,
+    begin,
+    below_top,
+    clear,
+    place,
+    proceed,
+    record,
+)
 from metaopt.solvers.push.instructions.tags import match, store
 from metaopt.solvers.push.language import Heap, Language
+from metaopt.solvers.push.setup import Setup
+from metaopt.solvers.push.tasks import Keypad
 from metaopt.solvers.push.words import BOOLEAN, EMPTY_LIST, EXEC, FLOAT, points_of
 
 TOLERANCE = 1e-5
@@ -37,7 +46,7 @@ class KeyTask(Task):
 
 
 @inlined
-def _press_keys(e: Exam, task: KeyTask, case: int, tags: int, heap_top: int) -> None:
+def _press_keys(e: Execution, task: KeyTask, case: int, tags: int, heap_top: int) -> None:
     m = e.machine
     clear(e, 0)
     for at in range(tags if m.tags_changed else 0):
@@ -51,7 +60,7 @@ def _press_keys(e: Exam, task: KeyTask, case: int, tags: int, heap_top: int) -> 
         proceed(e, e.step_limit)
 
 
-def judge(e: Exam, task: KeyTask) -> None:
+def judge(e: Execution, task: KeyTask) -> None:
     """A case's first test is the display. A second, if there is one, is the error flag."""
     m, last = e.machine, -1
     begin(e, 0)
@@ -76,7 +85,7 @@ def judge(e: Exam, task: KeyTask) -> None:
             return
 
 
-def prepare(keypad: Keypad, only_usual: bool, heap: Heap) -> Course:
+def prepare(keypad: Keypad, only_usual: bool, heap: Heap) -> Setup:
     cut = len(keypad.sequences) - keypad.held_out
     pressed = sorted({keypad.tags[key] for keys in keypad.sequences[:cut] for key in keys})
     groups = dict(_USUAL if only_usual else _PUBLISHED)
@@ -104,4 +113,4 @@ def prepare(keypad: Keypad, only_usual: bool, heap: Heap) -> Course:
     literals = language.literals(heap)
     test = task(slice(cut, None)) if keypad.held_out else None
     words = np.array(heap.words, np.int64)
-    return Course(language, words, literals, task(slice(cut)), test, judge, None)
+    return Setup(language, words, literals, task(slice(cut)), test, judge, None)

@@ -5,12 +5,12 @@ import numpy as np
 from metaopt.native.blocks import Int64s
 from metaopt.native.intrinsics import count_ones
 from metaopt.native.jit import inlined, outlined
-from metaopt.problems.tasks import Algebra
 from metaopt.problems.truth_table import TruthTable, packed
-from metaopt.solvers.push.course import Course
-from metaopt.solvers.push.exam import TRACED_STEPS, Exam, Task, begin, below_top, proceed
+from metaopt.solvers.push.execution import TRACED_STEPS, Execution, Task, begin, below_top, proceed
 from metaopt.solvers.push.instructions.logic import HALF, LOW_HALF, cases_with
 from metaopt.solvers.push.language import Heap, Language
+from metaopt.solvers.push.setup import Setup
+from metaopt.solvers.push.tasks import Algebra
 from metaopt.solvers.push.words import BOOLEAN, ELEMENT, EXEC
 
 TRACED_ROWS = 32
@@ -29,7 +29,7 @@ class PackedTask(Task):
 
 
 @inlined
-def _wrong_lanes(e: Exam, task: PackedTask, row: int, output: int) -> int:
+def _wrong_lanes(e: Execution, task: PackedTask, row: int, output: int) -> int:
     m = e.machine
     if not (m.outputs_written >> output & 1 if task.outputs > 1 else m.depths[task.stack]):
         return -1
@@ -38,7 +38,7 @@ def _wrong_lanes(e: Exam, task: PackedTask, row: int, output: int) -> int:
     return differences | differences >> HALF if task.stack == ELEMENT else differences
 
 
-def judge(e: Exam, task: PackedTask) -> None:
+def judge(e: Execution, task: PackedTask) -> None:
     """Every output of every case is a test. They are in order of output, then of case."""
     cases, e.right_outputs = task.tests // task.outputs, -1
     for index in range(task.rows):
@@ -60,7 +60,7 @@ def _lanes_with(task: PackedTask, word: int, value: int) -> int:
 
 
 @outlined
-def _predicted(e: Exam, task: PackedTask, step: int, rows: int, output: int) -> int:
+def _predicted(e: Execution, task: PackedTask, step: int, rows: int, output: int) -> int:
     """The cases that the best table from the two top values to the target gets right."""
     values, right, heap = 3 if task.stack == ELEMENT else 2, 0, e.machine.heap
     for cell in range(values * values):
@@ -78,7 +78,7 @@ def _predicted(e: Exam, task: PackedTask, step: int, rows: int, output: int) -> 
     return right
 
 
-def trace(e: Exam, task: PackedTask) -> float:
+def trace(e: Execution, task: PackedTask) -> float:
     m, rows, steps, cases = e.machine, min(task.rows, TRACED_ROWS), 0, 0
     for index in range(rows):
         row = task.first_row + index * task.row_width
@@ -117,7 +117,7 @@ def _task(heap: Heap, columns: Int64s, inputs: int, cases: int, stack: int) -> P
     )
 
 
-def prepare_circuit(table: TruthTable, only_usual: bool, heap: Heap) -> Course:
+def prepare_circuit(table: TruthTable, only_usual: bool, heap: Heap) -> Setup:
     """One output is read from the stack, with Koza's gates. More are written by instructions."""
     inputs, outputs, cut = table.inputs.shape[1], table.outputs.shape[1], table.training_rows
     gates: tuple[str, ...] = _KOZA_GATES if outputs == 1 else _MULTIPLIER_GATES
@@ -133,14 +133,14 @@ def prepare_circuit(table: TruthTable, only_usual: bool, heap: Heap) -> Course:
         for part in (rows[:cut], rows[cut:])
     )
     assert training
-    return Course(language, np.array(heap.words, np.int64), (), training, test, judge, trace, 1.0)
+    return Setup(language, np.array(heap.words, np.int64), (), training, test, judge, trace, 1.0)
 
 
 def _elements(values: Int64s) -> Int64s:
     return packed(values == 1) | packed(values == 2) << HALF
 
 
-def prepare_algebra(algebra: Algebra, only_usual: bool, heap: Heap) -> Course:
+def prepare_algebra(algebra: Algebra, only_usual: bool, heap: Heap) -> Setup:
     cases = np.column_stack([algebra.arguments, algebra.targets])
     columns = np.vstack([_elements(cases), [[(1 << len(cases)) - 1]]])
     shuffles = () if only_usual else ("element_dup", "element_swap", "element_rot")
@@ -148,4 +148,4 @@ def prepare_algebra(algebra: Algebra, only_usual: bool, heap: Heap) -> Course:
     task = _task(heap, columns, 3, len(cases), ELEMENT)
     operation = np.array([0, LOW_HALF, ~LOW_HALF])[algebra.table.ravel()]
     words = np.array(heap.words, np.int64)
-    return Course(language, words, (), task, None, judge, trace, 1.0, operation=operation)
+    return Setup(language, words, (), task, None, judge, trace, 1.0, operation=operation)

@@ -1,0 +1,1 @@
+"""The small interfaces that kinds, families and solvers meet at."""

@@ -1,0 +1,216 @@
+"""What a problem family provides, and what its instances are."""
+
+import hashlib
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from metaopt import catalogue
+from metaopt.core.arrays import in_order
+from metaopt.core.kind import Kernels, Kind
+from metaopt.core.state import Features, Member, Problem
+from metaopt.errors import InputError
+from metaopt.native.blocks import Int64s, fields_of
+from metaopt.parameters import Parameter, Space
+
+if TYPE_CHECKING:
+    from metaopt.problems.documents import Document
+
+MAX_SIZE = 5_000_000
+MAX_ENTRIES = 50_000_000
+
+
+class FeatureTable:
+    """An instance's features. Each is computed when a program first reads it."""
+
+    def __init__(self, rows: int, size: int) -> None:
+        self.block = Features(**dict.fromkeys(fields_of(Features), rows * size))
+        self.seconds, self._size, self._filled = 0.0, size, set[int]()
+
+    def fill(self, row: int, compute: Callable[[], Any]) -> None:
+        if row not in self._filled:
+            began, cells = time.thread_time(), slice(row * self._size, (row + 1) * self._size)
+            for name, values in zip(fields_of(Features), in_order(compute()), strict=True):
+                getattr(self.block, name)[cells] = values
+            self._filled.add(row)
+            self.seconds += time.thread_time() - began
+
+
+@dataclass(slots=True, eq=False)
+class Instance:
+    name: str
+    problem: Any  # a Problem block if the family has a kind; otherwise a task
+    size: int
+    shape: Any  # equal for instances whose runs can share their memory and their code
+    fingerprint: int  # equal for equal contents; it also keys the instance's random streams
+    magnitude: float  # scores are divided by this to be comparable between instances
+    maximise: bool = True
+    divisor: int = 1  # a total is this many times the objective
+    optimum: float | None = None
+    model: Any = None  # the family's NumPy description of it, if it has one
+    feature_table: FeatureTable | None = None
+
+    def features(self, names: Sequence[str], wanted: Collection[str]) -> FeatureTable:
+        """With a row for each of `names`, of which those wanted are filled."""
+        table = self.feature_table = self.feature_table or FeatureTable(len(names), self.size)
+        for name in wanted:
+            table.fill(names.index(name), lambda: self.model.feature(name))  # noqa: B023
+        return table
+
+    @property
+    def fingerprints(self) -> set[int]:
+        """All by which it can be known again."""
+        return {self.fingerprint}
+
+    def is_among(self, fingerprints: Collection[int]) -> bool:
+        return self.fingerprint in fingerprints
+
+    def as_in_format_1(self) -> "Instance":
+        """With the fingerprint that folders and operators of format 1 hold for it."""
+        return self
+
+    def check_unchanged(self) -> None:
+        """Raise InputError if runs have changed it."""
+
+
+class SuiteEntry(NamedTuple):
+    """How a benchmark suite knows an instance, and its own value for a solution."""
+
+    suite: str
+    function: int
+    name: str
+    instance: int
+    value: float
+
+
+Reader = Callable[["Document"], Sequence[Instance]]
+
+
+def _has_numbers(document: "Document") -> bool:
+    return document.has_numbers()
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """Problems of one form. A family of tasks, whose solutions are programs, has no kind."""
+
+    name: str
+    generate: Callable[..., Iterator[Instance]] | None = None  # (rng, **options), without end
+    options: Space = ()
+
+    # For the GA
+    kind: Kind | None = None
+    kernels: Kernels = field(default_factory=dict)  # the kind says what each role does
+    new_member: Callable[..., Member] | None = None  # (problem, upkeep, **the kind's fields)
+    upkeep: Mapping[str, str] = field(default_factory=dict)  # and features, that each role needs
+    measure: str = "objective"  # what a solution's value is called
+    features: tuple[str, ...] = ()
+    model: type | None = None  # with `size`, `scale` and `feature(name)`
+    model_constructor: str = ""  # the class method that builds it, if calling the class does not
+    new_problem: Callable[[Any], Problem] | None = None  # from a model
+    budget_per_bit: int = 100
+    real: bool = False
+    black_box: bool = False
+    experts: tuple[str | Path, ...] = ()  # a user's own; the catalogue's name their families
+    # The operators that `solve` chooses from for an instance, the likeliest first.
+    favourites: Callable[[Instance], Sequence[str]] | None = None
+    compiled: bool = True  # False when the objective is plain Python
+    suite_entry: Callable[[str, str], SuiteEntry] | None = None  # (instance's name, solution)
+
+    # Files
+    read: Reader | None = None
+    readings: Mapping[str, Reader] = field(default_factory=dict)  # more names for `--problem`
+    suffixes: tuple[str, ...] = ()  # of files that can be nothing else
+    # Whether `read` is worth trying on a file. None if contents alone cannot identify this family.
+    resembles: Callable[["Document"], bool] | None = _has_numbers
+    # Whether a file, with the options and the solver that the user named, can only be this family.
+    claims: Callable[["Document", str | None], bool] | None = None
+    read_settings: Space = ()  # those of `tables.settings` that its reader obeys
+    takes_target: bool = False  # its files are tables with one column to predict
+    describe: Callable[[Instance], str] | None = None  # what was made of a file
+    # A solution's file in the field's own format: (instance, solution, value).
+    solution_file: Callable[[Instance, str, float], str] | None = None
+    # For `solve --test`: the instance, with that file's cases as its test cases.
+    with_test: Callable[[Instance, "Document"], Instance] | None = None
+
+    solvers: tuple[str, ...] = catalogue.SOLVERS[:1]  # that can run on it; the first is the default
+    budget: int = 0  # the default in evaluations, for a family of tasks
+    brief_budget: int = 0  # in its place, if set, where thousands of runs are to be compared
+    has_classes: bool = False  # `solve` fits a classifier, and cross-validates it
+
+
+@cache
+def all_families() -> dict[str, Family]:
+    found = {}
+    for family in (each for module in catalogue.family_modules() for each in module.FAMILIES):
+        found[family.name] = family
+        found |= {name: replace(family, read=read) for name, read in family.readings.items()}
+    return found
+
+
+def by_role(*kernels: Callable[..., Any]) -> dict[str, Callable[..., Any]]:
+    return {kernel.__name__: kernel for kernel in kernels}
+
+
+def size_option(default: int) -> Parameter:
+    return Parameter("size", default, "positions in a solution", limits=(2, MAX_SIZE))
+
+
+def endless(draw: Callable[..., Instance]) -> Callable[..., Iterator[Instance]]:
+    def generate(rng: np.random.Generator, **options: Any) -> Iterator[Instance]:
+        while True:
+            yield draw(rng, **options)
+
+    return generate
+
+
+def fingerprint(*contents: ArrayLike) -> int:
+    digest = hashlib.blake2b(digest_size=8)
+    for part in contents:
+        digest.update(repr(np.shape(part)).encode())
+        digest.update(np.ascontiguousarray(part).ravel().view(np.uint8).data)
+    return int.from_bytes(digest.digest(), signed=True)
+
+
+def sorted_rows(table: Any) -> Any:
+    """So that a fingerprint does not depend on the order of a file's lines."""
+    return table[np.lexsort(table.T)]
+
+
+def check_entries(count: float) -> None:
+    if count > MAX_ENTRIES:
+        raise InputError(
+            f"an instance would have {count:,.0f} entries; the limit is {MAX_ENTRIES:,}"
+        )
+
+
+def distinct_draws(rng: np.random.Generator, rows: int, width: int, bound: int) -> Int64s:
+    """Rows of different numbers below `bound`, by Floyd's sampling."""
+    table = np.empty((rows, width), np.int64)
+    for column, last in enumerate(range(bound - width, bound)):
+        drawn = rng.integers(last + 1, size=rows)
+        table[:, column] = np.where((table[:, :column] == drawn[:, None]).any(axis=1), last, drawn)
+    return table
+
+
+def make_instance(
+    problem: Problem, model: Any, key: int, *shape: int, maximise: bool = True, divisor: int = 1
+) -> Instance:
+    """`key` is its fingerprint. `shape` is what its members' memory depends on besides its size."""
+    for name in fields_of(type(problem)).keys() & vars(model).keys():
+        if np.ndim(getattr(model, name)) == 1:  # one copy serves both
+            setattr(model, name, getattr(problem, name))
+    shape = (model.size, *shape, *problem.settings().values())
+    magnitude = model.scale * model.size / divisor
+    return Instance("", problem, model.size, shape, key, magnitude, maximise, divisor, model=model)
+
+
+def task_instance(task: Any, *contents: ArrayLike) -> Instance:
+    """An instance whose solutions are programs. Their errors are minimised."""
+    return Instance("", task, 1, 0, fingerprint(*contents), 1.0, maximise=False)

@@ -1,0 +1,92 @@
+"""What a kind of solution provides, so that the GA and everything above it can work on it."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from metaopt.core.state import Member, Search
+from metaopt.errors import InputError
+
+if TYPE_CHECKING:
+    from metaopt.core.family import Family, Instance
+    from metaopt.problems.documents import Document
+    from metaopt.solvers.interface import Solver
+
+Kernels = Mapping[str, Callable[..., Any]]  # by their fields in the kind's `Search`
+
+
+class Cells(NamedTuple):
+    """What negative addresses mean: functions like instructions, and one that ends the call."""
+
+    read: Callable[..., float]
+    write: Callable[..., float]
+    collect: Callable[..., float]
+
+
+class Kind(ABC):
+    """`kernels` has these roles. Each takes the kind's `Search` first, and works on its member.
+
+    create(search, start): make and score a first solution, by an index in `starts` or GIVEN.
+    apply_moves(search, count): make the member reflect so many logged moves, and set `applied`.
+    score(search): put the child's score in `search`. Moves may be left unapplied.
+    undo(search): take back the moves that were applied.
+    record(search): keep the child as the best solution of `search.run`.
+
+    These are optional:
+
+    begin(search): forget the last run.
+    learn(search, accepted, recorded): note what became of the child.
+    cross(search, mate, crossover): log moves towards a mate, by an index in `crossovers`.
+    is_twin(search, other) -> whether another member is the same solution.
+    bulk(search, member) -> its size, for selection that favours small solutions.
+
+    A kernel adds the work that it does beyond a few operations to `search.steps`.
+    """
+
+    name: ClassVar[str]
+    groups: ClassVar[tuple[str, ...]]  # of the instructions that operators may use
+    kernels: ClassVar[Kernels]
+    usual_operator: ClassVar[str]  # a catalogue name or a path
+    starts: ClassVar[tuple[str, ...]] = ("random",)
+    crossovers: ClassVar[tuple[str, ...]] = ()
+    cells: ClassVar[Cells | None] = None
+    # Family kernels that the kind's own call. Others are linked if an instruction needs them.
+    family_roles: ClassVar[tuple[str, ...]] = ()
+
+    @abstractmethod
+    def new_search(
+        self, problem: Any, upkeep: frozenset[str], runs: int, given: Sequence[Any], **fields: Any
+    ) -> Search:
+        """With room for the best solutions of `runs`, and with the `given` starts, if any."""
+
+    @abstractmethod
+    def new_member(self, family: "Family", problem: Any, upkeep: frozenset[str]) -> Member:
+        """Its arrays start at 0."""
+
+    @abstractmethod
+    def solutions(self, search: Any) -> list[str]:
+        """The best of each run."""
+
+    @abstractmethod
+    def parse(self, solution: str) -> Any:
+        """One of `solutions`, as `new_search` is given it."""
+
+    def read_solution(self, document: "Document", instance: "Instance") -> str:
+        """What `solve --save` wrote, as one of `solutions`."""
+        raise InputError(f"solutions that are {self.name} cannot be read from files")
+
+    def solver_class(self, name: str) -> "type[Solver] | None":
+        """The kind's own form of a solver, if it has one."""
+        return None
+
+    # For users' own problems; see metaopt.problems.objectives.
+
+    def objective_family(self, name: str, **fields: Any) -> "Family":
+        raise InputError(f"a problem of your own cannot have {self.name} as its solutions")
+
+    def objective_problem(self, **fields: Any) -> Any:
+        """A block with the fields `size`, `fallback`, `objective`, `diagnose`, `data` and `sign`."""
+        raise NotImplementedError
+
+    def random_solutions(self, rng: Any, count: int, size: int) -> Any:
+        raise NotImplementedError

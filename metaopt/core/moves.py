@@ -1,0 +1,78 @@
+"""Logging moves, counting looks at scores, and keeping a run's history.
+
+Moves are logged first and applied only when something needs to see them.
+"""
+
+from metaopt.core.reals import decode_real
+from metaopt.core.state import LASTING_REGISTERS, LONG_AGO, NOTES, Positions, Search
+from metaopt.native.intrinsics import call, choose
+from metaopt.native.jit import inlined
+
+
+@inlined
+def fitness_of(search: Search, total: int, excess: float) -> float:
+    return decode_real(total) if search.real else total - search.penalty * excess
+
+
+@inlined
+def member_fitness(search: Search) -> float:
+    return fitness_of(search, search.member.total, search.member.excess)
+
+
+@inlined
+def log_move(search: Positions, position: int) -> None:
+    search.log[search.log_length] = position
+    search.log_length += 1
+
+
+@inlined
+def request_move(search: Positions, position: int) -> None:
+    """On the operator's behalf. No position (-1), or one move too many, does nothing."""
+    if position >= 0 and search.log_length < search.log_limit:
+        log_move(search, position)
+        search.last_moved = position
+        if search.keeps_tried:
+            search.tried_at[position] = search.children
+
+
+@inlined
+def settle(search: Search) -> None:
+    if search.applied < search.log_length:
+        call(search.apply_moves, search, search.log_length)
+
+
+@inlined
+def spend_looks(search: Search, count: int) -> bool:
+    """Count scores read inside a child, if that leaves an evaluation for the child itself."""
+    allowed = (
+        not search.limits_looks or search.children + search.looks + count < search.evaluation_limit
+    )
+    search.looks += count * allowed
+    return allowed
+
+
+@inlined
+def forget_history(search: Search) -> None:
+    for slot in range(LASTING_REGISTERS):
+        search.registers[slot] = 0.0
+    for slot in range(NOTES * search.size if search.keeps_notes else 0):
+        search.notes[slot] = 0.0
+    for position in range(search.size if search.keeps_tried else 0):
+        search.tried_at[position] = LONG_AGO
+    for position in range(search.size if search.keeps_changed else 0):
+        search.changed_at[position] = LONG_AGO
+    for position in range(search.size if search.keeps_hints else 0):
+        search.hints[position] = 0.0
+    if search.begin:
+        call(search.begin, search)
+
+
+@inlined
+def update_history(search: Search, gain: float, accepted: bool, recorded: bool) -> None:
+    """`gain` is the child's fitness less its parent's, in units of a typical move."""
+    for index in range(search.log_length if accepted and search.keeps_changed else 0):
+        search.changed_at[search.log[index]] = search.children
+    if search.keeps_hints and search.log_length == 1:
+        search.hints[search.log[0]] = choose(accepted, -gain, gain)
+    if search.learn:
+        call(search.learn, search, accepted, recorded)

@@ -1,0 +1,1 @@
+"""Making runs and comparing them: evaluation, races, workers and the journal."""

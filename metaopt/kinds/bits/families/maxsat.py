@@ -1,0 +1,161 @@
+"""Weighted partial MAX-SAT. The objective is the falsified weight."""
+
+import re
+from decimal import Decimal
+from itertools import islice
+
+import numpy as np
+
+from metaopt.core.family import (
+    MAX_ENTRIES,
+    MAX_SIZE,
+    Instance,
+    check_entries,
+    distinct_draws,
+    endless,
+    size_option,
+)
+from metaopt.errors import located
+from metaopt.kinds.bits import clauses
+from metaopt.kinds.bits.clause_model import Clauses
+from metaopt.kinds.bits.kind import bit_family
+from metaopt.native.blocks import Int64s
+from metaopt.parameters import Parameter
+from metaopt.problems.documents import Document, Line
+from metaopt.problems.tokens import NUMBER, Tokens, Words
+
+HARD = -1
+_CLAUSES_SAMPLED = 100
+
+
+def _build(model: Clauses, divisor: int = 1) -> Instance:
+    return clauses.build(model, clauses.new_problem(model), divisor)
+
+
+def draw(rng: np.random.Generator, size: int, ratio: float, width: int, weights: int) -> Instance:
+    """Uniform random k-SAT."""
+    count, width = max(round(ratio * size), 1), min(width, size)
+    check_entries(count * width)
+    literals = np.zeros((count, width + 1), np.int64)
+    literals[:, :-1] = distinct_draws(rng, count, width, size) + 1
+    literals *= rng.choice([-1, 1], literals.shape)
+    return _build(Clauses(size, literals.ravel(), rng.integers(1, weights + 1, count)))
+
+
+def _first_statement(document: Document) -> Line | None:
+    """The header, or else the first clause."""
+    for line in document.lines():
+        if line.words[0].lower() in ("p", "h") or NUMBER.fullmatch(line.words[0]):
+            return line
+    return None
+
+
+def resembles(document: Document) -> bool:
+    """Without a header, any numbers with some zeros would pass, so each line must be one clause."""
+    if not (first := _first_statement(document)):
+        return False
+    lines = (line.words for line in document.lines() if line.number >= first.number)
+    rows = islice((words for words in lines if words[0][0] not in "cC"), _CLAUSES_SAMPLED)
+    is_clause = (words[1:].count("0") == 1 and words[-1] == "0" for words in rows)
+    return first.words[0].lower() == "p" or all(is_clause)
+
+
+def _body(document: Document, first: Line) -> Tokens:
+    """The clauses, without the header, the comments and what follows the end mark."""
+    text = re.split(r"(?m)^\s*%", document.plain[first.start :], maxsplit=1)[0]
+    text = re.sub(r"(?im)\A[ \t]*p.*|^[ \t]*c.*", "", text)
+    return Tokens(document.path, Words(text, first.number))
+
+
+def read(document: Document) -> list[Instance]:
+    if not (first := _first_statement(document)):
+        raise located(document.path, 1, "the file holds no clauses")
+    size, count, top, weighted = 0, None, None, True
+    number, _, words = first
+    if words[0].lower() == "p":
+        if len(words) < 2 or words[1].lower() not in ("cnf", "wcnf"):
+            raise located(document.path, number, "a header starts with `p cnf` or `p wcnf`")
+        header = Tokens(document.path, Words(" ".join(words[2:]), number))
+        size, weighted = header.count("the number of variables"), words[1].lower() == "wcnf"
+        count = header.count("the number of clauses", 0, MAX_ENTRIES)
+        if weighted and header.left:
+            top = header.exact(header.take(1, "top")[0], "the weight of a hard clause")
+        header.end()
+    elif ".cnf" in document.suffixes:
+        raise located(document.path, number, "a CNF file needs a `p cnf` line before this one")
+    tokens = _body(document, first)
+    starts = _clause_starts(tokens, weighted)
+    if count is not None and len(starts) != count:
+        cause = f"the header announces {count:,} clauses, but the file holds {len(starts):,}"
+        raise tokens.error(starts[count] if count < len(starts) else tokens.words.count, cause)
+    places = np.delete(np.arange(tokens.words.count), starts if weighted else [])
+    literals = tokens.wholes(places, "a literal", -(size or MAX_SIZE), size or MAX_SIZE)
+    weight, divisor = _weights(tokens, starts, top) if weighted else (np.ones(len(starts), int), 1)
+    for odd in places[(literals == 0) & ~tokens.words.are("0")[places]][:1]:
+        raise tokens.error(odd, f"a clause ends with a plain 0, not {tokens.words[odd][:40]}")
+    is_empty = np.diff(np.flatnonzero(literals == 0), prepend=-1) == 1
+    for clause in np.flatnonzero(is_empty & (weight == HARD)):
+        raise tokens.error(starts[clause], "this hard clause is empty, so nothing is feasible")
+    size = size or int(np.abs(literals).max(initial=1))
+    return [_build(Clauses(size, literals, weight), divisor)]
+
+
+def _clause_starts(tokens: Tokens, weighted: bool) -> Int64s:
+    starts = [0]
+    for zero in np.flatnonzero(tokens.words.are("0")).tolist():
+        if zero >= starts[-1] + weighted:  # or else it is a weight
+            starts.append(zero + 1)
+    if starts[-1] < tokens.words.count:
+        raise tokens.error(starts[-1], "this clause is not closed by 0")
+    return np.array(starts[:-1], np.int64)
+
+
+def _weights(tokens: Tokens, starts: Int64s, top: Decimal | None) -> tuple[Int64s, int]:
+    soft = ~tokens.words.are("hH")[starts]
+    if top:
+        soft[soft] = [tokens.exact(at, "a weight") < top for at in starts[soft].tolist()]
+    weight = np.full(len(starts), HARD)
+    weight[soft], divisor = tokens.amounts(starts[soft], "a weight")
+    return weight, divisor
+
+
+def _favourites(instance: Instance) -> list[str]:
+    problem = instance.problem
+    if problem.has_hard or not problem.is_uniform:
+        return ["clause-weights"]
+    return ["probsat"]
+
+
+def _solution_file(instance: Instance, solution: str, cost: float) -> str:
+    """As solvers print it: signed numbers for plain SAT, and digits in the MaxSAT Evaluation."""
+    if instance.problem.has_hard or (instance.model.weight != 1).any():
+        return f"o {cost}\ns {'SATISFIABLE' if cost else 'OPTIMUM FOUND'}\nv {solution}\n"
+    signs = np.where(np.frombuffer(solution.encode(), np.int8) == ord("1"), 1, -1)
+    literals = " ".join(map(str, (signs * np.arange(1, instance.size + 1)).tolist()))
+    return f"o {cost}\ns {'UNKNOWN' if cost else 'SATISFIABLE'}\nv {literals} 0\n"
+
+
+FAMILIES = [
+    bit_family(
+        "maxsat",
+        clauses.KERNELS | {"harden": clauses.harden},
+        new_member=clauses.new_member,
+        new_problem=clauses.new_problem,
+        favourites=_favourites,
+        solution_file=_solution_file,
+        generate=endless(draw),
+        options=(
+            size_option(200),
+            Parameter("ratio", 4.26, "clauses for each variable", limits=(0, 1000)),
+            Parameter("width", 3, "literals in a clause", limits=(1, 50)),
+            Parameter("weights", 1, "the largest weight", limits=(1, 10**9)),
+        ),
+        read=read,
+        resembles=resembles,
+        measure="falsified weight",
+        suffixes=(".cnf", ".wcnf"),
+        features=("polarity", "degree", "core"),
+        model=Clauses,
+        budget_per_bit=50,
+    )
+]

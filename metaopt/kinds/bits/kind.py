@@ -1,0 +1,90 @@
+"""Bit strings as the rest of the package sees them."""
+
+import re
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from metaopt.core.family import Family, Instance, by_role
+from metaopt.core.kind import Cells, Kind
+from metaopt.errors import located
+from metaopt.kinds.bits import black_box, cells, moves, room, runs
+from metaopt.kinds.bits.buckets import new_buckets
+from metaopt.kinds.bits.state import BitKernels, BitSearch, BitString
+from metaopt.problems.documents import Document
+
+_SOLVERS = {"ga": ("solver", "BitGa"), "moses": ("hboa", "Hboa")}
+
+
+class Bits(Kind):
+    name = "bits"
+    groups = ("common", "positions", "flips", "runs", "bits")
+    kernels = by_role(
+        *(moves.apply_moves, moves.score, moves.undo),
+        *(runs.begin, runs.create, runs.learn, runs.record, runs.cross, runs.is_twin, runs.bulk),
+    )
+    usual_operator = "standard"
+    starts = runs.STARTS
+    crossovers = runs.CROSSOVERS
+    cells = Cells(cells.read_cell, cells.write_cell, cells.collect_cells)
+    family_roles = ("reset", "flip", "probe", "disturb")
+
+    def new_search(
+        self, problem: Any, upkeep: frozenset[str], runs: int, given: Sequence[Any], **fields: Any
+    ) -> BitSearch:
+        if problem.is_bucketed and {"tabu", "alone"} <= upkeep:
+            fields["buckets"] = new_buckets(problem.size, problem.span)
+        return room.new_search(problem.size, upkeep, runs, given, **fields)
+
+    def new_member(self, family: Family, problem: Any, upkeep: frozenset[str]) -> BitString:
+        assert family.new_member
+        fields = room.member_room(problem.size, upkeep, len(family.features))
+        member: Any = family.new_member(problem, upkeep, **fields)
+        return member  # type: ignore[no-any-return]
+
+    def solutions(self, search: BitSearch) -> list[str]:
+        digits, size = (search.best + ord("0")).tobytes().decode(), search.size
+        return [digits[at : at + size] for at in range(0, len(digits), size)]
+
+    def parse(self, solution: str) -> Any:
+        return np.frombuffer(solution.encode(), np.int8) - ord("0")
+
+    def read_solution(self, document: Document, instance: Instance) -> str:
+        """Digits, or the signed numbers of SAT solvers."""
+        words = re.sub(r"(?im)^\s*([cso]\s.*|[cso]$|v(?=\s))", "", document.plain).split()
+        size, digits = instance.size, "".join(words)
+        if len(digits) == size and not digits.strip("01"):
+            return digits
+        if all(re.fullmatch(r"[-+]?[0-9]{1,9}", word) for word in words):
+            literals = sorted(filter(None, map(int, words)), key=abs)
+            if list(map(abs, literals)) == list(range(1, size + 1)):
+                return "".join("01"[literal > 0] for literal in literals)
+        cause = f"a solution of {instance.name} is {size:,} digits 0 and 1, or a signed number for"
+        held = f"{len(digits):,} digits" if not digits.strip("01") else "something else"
+        raise located(document.path, None, f"{cause} each variable, but this file holds {held}")
+
+    def solver_class(self, name: str) -> Any:
+        module, class_name = _SOLVERS[name]
+        return getattr(import_module(f"metaopt.kinds.bits.{module}"), class_name)
+
+    # A user's own problem
+
+    def objective_family(self, name: str, **fields: Any) -> Family:
+        return bit_family(name, black_box.KERNELS, new_member=black_box.new_member, **fields)
+
+    def objective_problem(self, **fields: Any) -> Any:
+        return black_box.BlackBox(**fields)
+
+    def random_solutions(self, rng: np.random.Generator, count: int, size: int) -> Any:
+        return rng.integers(2, size=(count, size))
+
+
+KIND = Bits()
+
+
+def bit_family(name: str, kernels: BitKernels, **fields: Any) -> Family:
+    roles: Any = kernels
+    fields.setdefault("solvers", tuple(_SOLVERS))
+    return Family(name, kind=KIND, kernels=roles, **fields)

@@ -1,1 +1,0 @@
-"""One module for each problem family, or for families that share their kernels."""

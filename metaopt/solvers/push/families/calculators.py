@@ -1,0 +1,120 @@
+"""Spector's calculator. A sequence of keys is a string: digits, `.`, `+-*/` and `=`."""
+
+import operator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import product, repeat
+
+import numpy as np
+
+from metaopt.core.family import Family, Instance, endless, task_instance
+from metaopt.parameters import Parameter
+from metaopt.solvers.push.tasks import Keypad
+
+# Letters stand for the keys that no test presses, such as the memory's.
+_LAYOUT = "%rocRMPC789/456*123-0.=+"
+_SPACING = 100
+_OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+_DIGITS, _A, _B, _C, _SIGNS = "0123456789", "037", "249", "358", "+-*/"
+_TESTS = 1000
+
+
+def _all(*choices: str) -> list[str]:
+    return list(map("".join, product(*choices)))
+
+
+TEST_FAMILIES = {
+    "digit": _all(_DIGITS),
+    "pair": _all(_DIGITS, _DIGITS),
+    "math": _all(_A, _SIGNS, _B, "="),
+    "incomplete": _all(_A, _SIGNS, _B) + _all(_A, _SIGNS),
+    "chained": _all(_A, _SIGNS, _B, _SIGNS, _C, "="),
+    "float entry": _all(_A, ".", _B),
+    "zero division": _all(_A, "/", "0", "="),
+}
+
+
+def display(keys: str) -> tuple[float, bool]:
+    """What a pocket calculator shows, working from left to right, and its error flag."""
+    shown, total, sign, entry = 0.0, 0.0, "", ""
+    for key in keys:
+        if key in _DIGITS or key == ".":
+            entry += key
+            shown = float(f"0{entry}")
+            continue
+        if sign == "/" and shown == 0:
+            return 0.0, True
+        shown = total = _OPERATIONS[sign](total, shown) if sign else shown
+        sign, entry = key.strip("="), ""
+    return shown, False
+
+
+def _number(rng: np.random.Generator) -> str:
+    whole = "".join(rng.choice(list(_DIGITS), rng.choice([1, 1, 2, 3])))
+    return f"{whole}.{rng.integers(10)}" if rng.random() < 0.1 else whole
+
+
+def random_sequences(rng: np.random.Generator, count: int, avoid: Iterable[str]) -> list[str]:
+    """Different ones, of up to three numbers. They stop at any key, or at an error."""
+    found, avoided = dict[str, None](), set(avoid)
+    while len(found) < count:
+        keys = _number(rng)
+        for _ in range(rng.integers(3)):
+            keys += f"{rng.choice(list(_SIGNS))}{_number(rng)}"
+        keys += "=" if set(keys) & set(_SIGNS) else ""
+        keys = keys if rng.random() < 0.7 else keys[: rng.integers(len(keys)) + 1]
+        if keys not in avoided and not display(keys[:-1])[1]:
+            found[keys] = None
+    return list(found)
+
+
+def keypad(
+    tags: Mapping[str, int], sequences: Sequence[str], held_out: int = 0, *, flagged: bool = False
+) -> Instance:
+    displays, flags = zip(*map(display, sequences), strict=True)
+    task = Keypad(tags, sequences, displays, flags if flagged else None, held_out)
+    return task_instance(task, bytearray(repr((tags, sequences)).encode()))
+
+
+def spector_tags() -> dict[str, int]:
+    return {key: _SPACING * at for at, key in enumerate(_LAYOUT)}
+
+
+def calculator(rng: np.random.Generator, families: int, generated: int) -> Iterator[Instance]:
+    """With all seven families the flag is scored, and unseen sequences are the test cases."""
+    sequences = [keys for each in list(TEST_FAMILIES.values())[:families] for keys in each]
+    is_whole = families == len(TEST_FAMILIES)
+    tests = random_sequences(rng, _TESTS, sequences) if is_whole else []
+    sequences += random_sequences(rng, generated, sequences + tests)
+    instance = keypad(spector_tags(), sequences + tests, len(tests), flagged=is_whole)
+    instance.name = "calculator"
+    return repeat(instance)
+
+
+def random_calculator(rng: np.random.Generator, size: int) -> Instance:
+    """Some digits, one operation and `=`, in any places. The display follows the last number."""
+    digits = "".join(sorted(rng.choice(list(_DIGITS[1:]), size, replace=False)))
+    sign = str(rng.choice(list(_SIGNS)))
+    places = rng.permutation(len(_LAYOUT))[: size + 2].tolist()
+    tags = {key: _SPACING * at for key, at in zip(digits + sign + "=", places, strict=True)}
+    return keypad(tags, _all(digits) + _all(digits, sign, digits, "="))
+
+
+FAMILIES = [
+    Family(
+        "calculator",
+        calculator,
+        options=(
+            Parameter("families", 3, "of tests, in the source's order", limits=(1, 7)),
+            Parameter("generated", 0, "random sequences to add for selection", limits=(0, 10**5)),
+        ),
+        solvers=("push",),
+        budget=10_000_000,
+    ),
+    Family(
+        "random-calculator",
+        endless(random_calculator),
+        options=(Parameter("size", 2, "digit keys", limits=(1, 9)),),
+        solvers=("push",),
+        budget=1000,
+    ),
+]
