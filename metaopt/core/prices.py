@@ -9,16 +9,18 @@ UNIT = 16  # of a budget under `--cost work`
 _INSTRUCTIONS_BY_PRICE = {
     0: "Nop Stp",
     2: "Rnd Div Commit PickAny PickOne PickZero PickTop Place Lean Age Idle Unrest Change Winner "
-    "Bid Forbid Cooling PickImproving PickFresh Tried Walk Span Term Kind Depth Height",
+    "Forbid Cooling PickImproving Damage PickFresh Tried Walk Span Term Kind Depth Height",
     3: "PickNext Switch MoveRecord SiteRecord KindRecord",
-    4: "If Loop While Scatter PickViolated Gain Damage Slack Raffle Power PickBeside Copy Grow Point",
-    6: "IfRand PickNear Again Pad",
+    4: "If Loop While Scatter Slack Raffle Power PickBeside Copy Grow Point",
+    6: "IfRand PickNear PickViolated Again Pad",
     8: "Exp PartRecord Borrow Live",
     10: "Insert Put Replace Alike Graft Splice",
-    12: "Binomial PowerLaw Gap",
-    16: "Gumbel PickBest",
-    20: "Asymmetric Module",
+    12: "PowerLaw Gap",
+    16: "Gumbel Binomial Sweep",
+    20: "Module",
     30: "Gauss",
+    36: "PickBest",
+    46: "Asymmetric",
 }
 # Any other costs 1.
 INSTRUCTIONS = {
@@ -28,18 +30,21 @@ CELL = 2  # each use of one
 IDLE_PASSES = 12  # drawing the gap to a sparse loop's next pass
 
 # The GA
-CHILD = 16
+CHILD = 6
 SELECTION = 16
 ENTRANT = 3  # of a tournament
 OUTCOME = 2  # reading one test's
 COPIED_BYTES_PER_STEP = 32
 
 # Moves and their upkeep
-MOVE = 6  # each that is applied or undone
-SCATTERED = 3  # drawing one of several different positions
-GAP = 10  # drawing the gap to the next position
+MOVE = 4  # each that is applied or undone
+SCATTERED = 4  # drawing one of several different positions
+GAP = 14  # drawing the gap to the next position
+PARTITION = 4  # moving a position between the ones and the zeros
 REORDERING = 3  # of a position, for each feature that is kept in order
 REBUCKETING = 6  # moving a position to the bucket of its new gain
+PROBE = 2  # scoring a move without making it
+POWER = 36  # an exponential of a logarithm, where the last one cannot serve
 BRANCH = 6  # that the CPU cannot predict, such as the end of a loop of unknown length
 ENTRY = 1  # of an instance, read or updated in a loop
 LANES = 2  # one vector operation

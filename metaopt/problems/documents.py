@@ -68,7 +68,8 @@ class Document:
         text = re.sub("#.*", "", self.text)
         if _INNER_COMMA.search(text) and _OTHER_SEPARATOR.search(text):
             text = self._with_decimal_points(text)
-        return text.translate(_BLANKS)
+        is_plain = not any(chr(code) in text for code in _BLANKS)  # a copy may be large
+        return text if is_plain else text.translate(_BLANKS)
 
     def _with_decimal_points(self, text: str) -> str:
         """Where something else separates the numbers, a comma inside one is a decimal mark."""
@@ -103,6 +104,6 @@ class Document:
             if NUMBER.fullmatch(first := line.words[0]):
                 if float(first) > MAX_SIZE:  # every layout starts with a count
                     Tokens(self.path, Words(first, line.number), title).count("the size")
-                return Tokens(self.path, Words(self.plain[line.start :], line.number), title)
+                return Tokens(self.path, Words(self.plain, line.number, line.start), title)
             title = line.number
         raise located(self.path, 1, "the file holds no numbers")

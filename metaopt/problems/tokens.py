@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from decimal import Context, Decimal
 from pathlib import Path
 from typing import Any
@@ -21,11 +21,12 @@ _DOUBLE_PRECISION = Context(prec=15)
 _WIDEST = 18  # digits that always fit 63 bits
 _MOST_PLACES = 100
 _UNPARSED = -1
-_WORDS_AT_ONCE = 1 << 17
+_CHARACTERS_AT_ONCE = 1 << 19
+_BLANK = re.compile(r"[\0- ]|\Z")
 # Rounding may move a number by this share of a small one, and a weight by this of its capacity.
 _ROUNDING, _ROUNDING_OF_CAPACITY = 1e-9, 1e-14
 
-Places = Sequence[int] | Int64s
+Places = Sequence[int] | Int32s | Int64s
 
 
 class Words:
@@ -34,28 +35,50 @@ class Words:
     A number is `digits` over 10 to the power of `places`. Unusual ones are left unparsed.
     """
 
-    def __init__(self, text: str, first_line: int = 1) -> None:
-        self._text, self._first_line = text, first_line
-        codes = np.frombuffer(text.encode("ascii", "replace"), np.uint8)
-        is_inside = np.pad(codes > ord(" "), 1)
-        self._starts = _where(is_inside[1:] > is_inside[:-1])
-        ends, self.count = _where(is_inside[1:] < is_inside[:-1]), len(self._starts)
-        self._lone = codes[self._starts] * (ends - self._starts == 1)
+    def __init__(
+        self, text: str, first_line: int = 1, start: int = 0, end: int | None = None
+    ) -> None:
+        self._text, self._first_line, self._start = text, first_line, start
+        stretches = list(self._stretches(len(text) if end is None else end))
+        self.count = sum(len(_word_bounds(self._codes(*each))[0]) for each in stretches)
+        self._starts, self._lone = np.empty(self.count, np.int32), np.empty(self.count, np.uint8)
         self.digits, self.places = np.zeros(self.count, np.int64), np.zeros(self.count, np.int16)
-        for first in range(0, self.count, _WORDS_AT_ONCE):
-            part = slice(first, first + _WORDS_AT_ONCE)
-            self._parse(codes, part, ends[part])
-        bounds = np.searchsorted(self._starts, _where(codes == ord("\n"))).astype(np.int32)
-        bounds = np.pad(bounds, 1, constant_values=(0, self.count))
+        done, line_ends = 0, [np.zeros(1, np.int32)]
+        for first, last in stretches:
+            codes = self._codes(first, last)
+            starts, ends = _word_bounds(codes)
+            part = slice(done, done + len(starts))
+            self._starts[part], self._lone[part] = (
+                first + starts,
+                codes[starts] * (ends - starts == 1),
+            )
+            self._parse(codes, part, starts, ends)
+            line_ends.append(
+                (done + np.searchsorted(starts, _where(codes == ord("\n")))).astype(np.int32)
+            )
+            done = part.stop
+        bounds = np.concatenate([*line_ends, np.full(1, done, np.int32)])
         # Of each line that has any, the first word's index; then the count.
         self.row_starts = bounds[np.r_[True, bounds[1:] > bounds[:-1]]]
 
-    def _parse(self, text: NDArray[np.uint8], part: slice, ends: Int32s) -> None:
-        signs = text[self._starts[part]]
-        starts = self._starts[part] + np.isin(signs, (ord("-"), ord("+")))
+    def _stretches(self, end: int) -> Iterator[tuple[int, int]]:
+        """Of whole words. Taking a large text piece by piece keeps the temporary arrays small."""
+        first = self._start
+        while first < end:
+            blank = _BLANK.search(self._text, min(first + _CHARACTERS_AT_ONCE, end), end)
+            assert blank
+            yield first, blank.end()
+            first = blank.end()
+
+    def _codes(self, first: int, last: int) -> NDArray[np.uint8]:
+        return np.frombuffer(self._text[first:last].encode("ascii", "replace"), np.uint8)
+
+    def _parse(self, text: NDArray[np.uint8], part: slice, starts: Int32s, ends: Int32s) -> None:
+        signs = text[starts]
+        starts = starts + np.isin(signs, (ord("-"), ord("+")))
         lengths, digits, places = ends - starts, self.digits[part], self.places[part]
         has_point, is_usual = np.zeros(len(starts), bool), np.ones(len(starts), bool)
-        for offset in range(min(int(lengths.max()), _WIDEST)):
+        for offset in range(min(int(lengths.max(initial=0)), _WIDEST)):
             codes, is_inside = text.take(starts + offset, mode="clip"), offset < lengths
             is_digit = is_inside & (codes >= ord("0")) & (codes <= ord("9"))
             is_point = is_inside & (codes == ord(".")) & ~has_point
@@ -76,19 +99,26 @@ class Words:
 
     def are(self, characters: str) -> NDArray[np.bool_]:
         """Which words are just one of these characters."""
-        return np.isin(self._lone, list(characters.encode()))
+        return np.asarray(np.any([self._lone == code for code in characters.encode()], axis=0))
 
     def line_of(self, index: int) -> int:
-        start = self._starts[min(index, self.count - 1)] if self.count else 0
-        return self._first_line + self._text.count("\n", 0, start)
+        start = self._starts[min(index, self.count - 1)] if self.count else self._start
+        return self._first_line + self._text.count("\n", self._start, start)
 
 
 def _where(holds: NDArray[np.bool_]) -> Int32s:
     return np.flatnonzero(holds).astype(np.int32)
 
 
-def _indices(at: Places) -> Int64s:
-    return np.arange(at.start, at.stop, at.step) if isinstance(at, range) else np.asarray(at, int)
+def _word_bounds(codes: NDArray[np.uint8]) -> tuple[Int32s, Int32s]:
+    is_inside = np.pad(codes > ord(" "), 1)
+    return _where(is_inside[1:] > is_inside[:-1]), _where(is_inside[1:] < is_inside[:-1])
+
+
+def _indices(at: Places) -> Any:
+    if isinstance(at, range):
+        return np.arange(at.start, at.stop, at.step, np.int32)
+    return np.asarray(at, np.int32)
 
 
 class Tokens:

@@ -39,7 +39,13 @@ def proportional(stream: Stream, fitness: Float64s, count: int, worst: float, be
     """
     if not 0.0 < best - worst < np.inf:
         return below(stream, count)
-    zero = 0.0 if worst >= 0.0 else worst - _WORST_SHARE * (best - worst)
+    if worst >= 0.0:  # a branch, so that the draw need not wait to learn the worst
+        return _accepted(stream, fitness, count, 0.0, best)
+    return _accepted(stream, fitness, count, worst - _WORST_SHARE * (best - worst), best)
+
+
+@inlined
+def _accepted(stream: Stream, fitness: Float64s, count: int, zero: float, best: float) -> int:
     while True:
         # Two proposals a pass make the loop's branch predictable.
         first = _propose(stream, fitness, count, zero, best - zero)

@@ -154,7 +154,7 @@ def _note_falsity(
     """The sign is 1 if the clause has just been falsified, and -1 if it has been satisfied."""
     member.total -= sign * _cost(problem, clause)
     member.broken_hard += sign * _is_hard(problem, clause)
-    search.steps += prices.BRANCH
+    search.steps += 2 * prices.BRANCH
     if search.keeps_violations:
         if sign > 0:
             _list(search, problem, member, clause)
@@ -270,8 +270,7 @@ def flip(search: BitSearch, problem: Formula, member: Assignment, position: int)
     if problem.has_hard:
         member.excess = problem.scale * member.broken_hard
     entries = starts[2 * position + 2] - starts[2 * position]
-    upkeep = 1 + search.keeps_breaks + 2 * search.keeps_scores
-    search.steps += 2 * prices.BRANCH + upkeep * prices.ENTRY * entries
+    search.steps += 2 * prices.BRANCH + 2 * prices.ENTRY * entries
 
 
 @inlined
@@ -285,7 +284,7 @@ def tally(
         counted = member.truths[clause] & _COUNT == true
         cost += counted * _cost(problem, clause)
         hard += counted & _is_hard(problem, clause)
-    search.steps += prices.BRANCH + prices.ENTRY * (last - first)
+    search.steps += 2 * prices.BRANCH + prices.ENTRY * (last - first)
     return cost, hard
 
 
@@ -294,6 +293,7 @@ def probe(search: BitSearch, problem: Formula, member: Assignment, position: int
     if search.keeps_makes:
         lost, broken = _tallied(member.breaks, problem, position)
         won, mended = _tallied(member.makes, problem, position)
+        search.steps += 2 * prices.ENTRY
     else:
         lost, broken = tally(search, problem, member, code, 1)
         won, mended = tally(search, problem, member, code ^ 1, 0)
@@ -405,8 +405,8 @@ KERNELS = BitKernels(
 
 def build(model: Clauses, problem: Formula, divisor: int = 1) -> Instance:
     # Sums of scrambled codes, so that the order of the clauses does not matter.
-    scrambled = (model.codes + 1) * np.int64(0x5851F42D4C957F2D)
-    scrambled ^= scrambled >> 29
-    sums = np.add.reduceat(scrambled, model.clause_starts[:-1])
-    key = fingerprint(model.size, np.sort(sums ^ model.weight.astype(np.int64)))
-    return make_instance(problem, model, key, model.clause_count, maximise=False, divisor=divisor)
+    scrambled = np.arange(1, 2 * model.size + 1) * 0x5851F42D4C957F2D
+    instance = make_instance(problem, model, 0, model.clause_count, maximise=False, divisor=divisor)
+    sums = np.add.reduceat((scrambled ^ scrambled >> 29)[model.codes], model.clause_starts[:-1])
+    instance.fingerprint = fingerprint(model.size, np.sort(sums ^ model.weight))
+    return instance

@@ -44,6 +44,7 @@ def toggle(search: BitSearch, position: int, to_come: int) -> None:
         enter_bucket(search, position)
     if search.keeps_partition:
         _move_across_partition(member, position, bit)
+        search.steps += prices.PARTITION
     if search.keeps_order:
         reorder(search, position)
     search.steps += prices.MOVE
@@ -113,6 +114,7 @@ def may_read(search: BitSearch, position: int) -> bool:
 @inlined
 def gain_of(search: BitSearch, position: int) -> float:
     """The fitness that flipping `position` would add."""
+    search.steps += prices.PROBE
     call(search.probe, search, search.problem, search.member, position)
     return fitness_of(search, search.total, search.excess) - member_fitness(search)
 

@@ -50,6 +50,7 @@ def draw_binomial(search: Positions, frame: Frame, mean: float, nonzero: float) 
     size = search.size
     rate = min(mean if mean > 0.001 else 0.001, size / 2, 500.0) / size
     if rate != search.binomial_rate:
+        search.steps += prices.POWER
         search.binomial_rate, search.binomial_zero = rate, math.exp(size * math.log1p(-rate))
     chance, odds = search.binomial_zero, rate / (1.0 - rate)
     left = uniform(frame)

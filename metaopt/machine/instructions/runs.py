@@ -2,6 +2,7 @@
 
 import math
 
+from metaopt.core import prices
 from metaopt.core.state import KEPT_POWERS, LASTING_REGISTERS, NOTES, Search
 from metaopt.machine.addressing import as_cell, as_cell_or_none, position_of, take_offer
 from metaopt.machine.table import Frame, Trait, on_runs
@@ -117,6 +118,7 @@ def raise_to_power(search: Search, frame: Frame, base: float, exponent: float) -
     kept, at = search.powers, 3 * (int(base) % KEPT_POWERS if 0.0 < base < 2.0**31 else 0)
     if kept[at] != base or kept[at + 1] != exponent:  # programs ask for the same few again
         kept[at], kept[at + 1], kept[at + 2] = base, exponent, _power(base, exponent)
+        search.steps += prices.POWER
     return float(kept[at + 2])
 
 

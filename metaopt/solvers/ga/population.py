@@ -16,6 +16,7 @@ from metaopt.solvers.ga.state import Batch
 
 _TOURNAMENT = SELECTIONS.index("tournament")
 _PROPORTIONAL = SELECTIONS.index("proportional")
+_NEVER_WORST = 2**63 - 1
 _INDEX_MASK = (1 << MAX_POPULATION.bit_length()) - 1
 
 
@@ -62,9 +63,10 @@ def find_fittest(batch: Batch) -> int:
 @outlined
 def rank_population(batch: Batch) -> int:
     """Gives the fittest member."""
-    count, tree, batch.parents_left = batch.population, batch.ranking, 0
+    count, tree, batch.parents_left = batch.leaves, batch.ranking, 0
     for slot in range(count):
-        tree[count + slot] = _rank_key(batch.fitness[slot], slot)
+        is_member = slot < batch.population
+        tree[count + slot] = _rank_key(batch.fitness[slot], slot) if is_member else _NEVER_WORST
     for node in range(count - 1, 0, -1):
         tree[node] = min(tree[2 * node], tree[2 * node + 1])
     return find_fittest(batch)
@@ -81,7 +83,7 @@ def set_fitness(batch: Batch, slot: int, fitness: float) -> None:
     batch.fitness[slot], batch.fittest = fitness, max(batch.fittest, fitness)
     if lost_fittest and batch.selection == _PROPORTIONAL:
         find_fittest(batch)
-    tree, node, key = batch.ranking, batch.population + slot, _rank_key(fitness, slot)
+    tree, node, key = batch.ranking, batch.leaves + slot, _rank_key(fitness, slot)
     tree[node] = key
     while node > 1:
         key = min(key, tree[node ^ 1])

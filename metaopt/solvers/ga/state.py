@@ -9,6 +9,7 @@ NOISE_QUANTILES = 2048
 class Batch(Block):
     # Settings; a choice is its index in the list in `settings`.
     population: Fixed
+    leaves: Fixed  # of `ranking`: a power of 2, so that every path is as long
     model: Setting
     selection: Setting
     tournament_size: Fixed

@@ -102,7 +102,8 @@ class Workspace:
             selector=self._selection or 0,
             slots=slots,
             fitness=len(slots) + LANES,
-            ranking=2 * population,
+            leaves=1 << (population - 1).bit_length(),
+            ranking=4 * population,
             noise=_NOISE,
             problems=[trial.instance.problem.address for trial in trials],
             features=[table.block.address for table in tables]

@@ -1,5 +1,6 @@
 """Weighted partial MAX-SAT. The objective is the falsified weight."""
 
+import math
 import re
 from decimal import Decimal
 from itertools import islice
@@ -19,13 +20,15 @@ from metaopt.errors import located
 from metaopt.kinds.bits import clauses
 from metaopt.kinds.bits.clause_model import Clauses
 from metaopt.kinds.bits.kind import bit_family
-from metaopt.native.blocks import Int64s
+from metaopt.native.blocks import Int32s, Int64s
 from metaopt.parameters import Parameter
 from metaopt.problems.documents import Document, Line
-from metaopt.problems.tokens import NUMBER, Tokens, Words
+from metaopt.problems.tokens import MAX_TOTAL, NUMBER, Tokens, Words
 
 HARD = -1
 _CLAUSES_SAMPLED = 100
+_LITERALS_AT_ONCE = 1 << 20
+_COMMENT, _END_MARK = re.compile(r"(?im)^[ \t]*c.*"), re.compile(r"(?m)^[ \t]*%")
 
 
 def _build(model: Clauses, divisor: int = 1) -> Instance:
@@ -36,7 +39,7 @@ def draw(rng: np.random.Generator, size: int, ratio: float, width: int, weights:
     """Uniform random k-SAT."""
     count, width = max(round(ratio * size), 1), min(width, size)
     check_entries(count * width)
-    literals = np.zeros((count, width + 1), np.int64)
+    literals = np.zeros((count, width + 1), np.int32)
     literals[:, :-1] = distinct_draws(rng, count, width, size) + 1
     literals *= rng.choice([-1, 1], literals.shape)
     return _build(Clauses(size, literals.ravel(), rng.integers(1, weights + 1, count)))
@@ -62,12 +65,21 @@ def resembles(document: Document) -> bool:
 
 def _body(document: Document, first: Line) -> Tokens:
     """The clauses, without the header, the comments and what follows the end mark."""
-    text = re.split(r"(?m)^\s*%", document.plain[first.start :], maxsplit=1)[0]
-    text = re.sub(r"(?im)\A[ \t]*p.*|^[ \t]*c.*", "", text)
-    return Tokens(document.path, Words(text, first.number))
+    text, start = document.plain, first.start
+    if first.words[0].lower().startswith("p"):
+        start = text.find("\n", start) % (len(text) + 1)
+    if _COMMENT.search(text, start):
+        text, start = _COMMENT.sub("", text[start:]), 0
+    end = _END_MARK.search(text, start) if "%" in text else None
+    return Tokens(document.path, Words(text, first.number, start, end.start() if end else None))
 
 
 def read(document: Document) -> list[Instance]:
+    size, literals, weight, divisor = _read_clauses(document)
+    return [_build(Clauses(size, literals, weight), divisor)]
+
+
+def _read_clauses(document: Document) -> tuple[int, Int32s, Int64s, int]:
     if not (first := _first_statement(document)):
         raise located(document.path, 1, "the file holds no clauses")
     size, count, top, weighted = 0, None, None, True
@@ -88,32 +100,40 @@ def read(document: Document) -> list[Instance]:
     if count is not None and len(starts) != count:
         cause = f"the header announces {count:,} clauses, but the file holds {len(starts):,}"
         raise tokens.error(starts[count] if count < len(starts) else tokens.words.count, cause)
-    places = np.delete(np.arange(tokens.words.count), starts if weighted else [])
-    literals = tokens.wholes(places, "a literal", -(size or MAX_SIZE), size or MAX_SIZE)
+    places = np.delete(np.arange(tokens.words.count, dtype=np.int32), starts if weighted else [])
+    most = size or MAX_SIZE
+    parts = np.array_split(places, 1 + len(places) // _LITERALS_AT_ONCE)
+    literals = np.concatenate(
+        [tokens.wholes(at, "a literal", -most, most).astype(np.int32) for at in parts]
+    )
     weight, divisor = _weights(tokens, starts, top) if weighted else (np.ones(len(starts), int), 1)
     for odd in places[(literals == 0) & ~tokens.words.are("0")[places]][:1]:
         raise tokens.error(odd, f"a clause ends with a plain 0, not {tokens.words[odd][:40]}")
-    is_empty = np.diff(np.flatnonzero(literals == 0), prepend=-1) == 1
+    is_empty = tokens.words.are("0")[starts + weighted]
     for clause in np.flatnonzero(is_empty & (weight == HARD)):
         raise tokens.error(starts[clause], "this hard clause is empty, so nothing is feasible")
-    size = size or int(np.abs(literals).max(initial=1))
-    return [_build(Clauses(size, literals, weight), divisor)]
+    return size or int(np.abs(literals).max(initial=1)), literals, weight, divisor
 
 
 def _clause_starts(tokens: Tokens, weighted: bool) -> Int64s:
-    starts = [0]
-    for zero in np.flatnonzero(tokens.words.are("0")).tolist():
-        if zero >= starts[-1] + weighted:  # or else it is a weight
-            starts.append(zero + 1)
+    ends = np.flatnonzero(tokens.words.are("0"))
+    if weighted:  # a 0 that follows a clause's end is a weight
+        follows = np.diff(ends, prepend=-1) == 1
+        first_of_run = np.maximum.accumulate(np.where(follows, -1, ends))
+        ends = ends[(ends - first_of_run) % 2 == 0]
+    starts = np.r_[0, ends + 1]
     if starts[-1] < tokens.words.count:
         raise tokens.error(starts[-1], "this clause is not closed by 0")
-    return np.array(starts[:-1], np.int64)
+    return starts[:-1]
 
 
 def _weights(tokens: Tokens, starts: Int64s, top: Decimal | None) -> tuple[Int64s, int]:
     soft = ~tokens.words.are("hH")[starts]
     if top:
-        soft[soft] = [tokens.exact(at, "a weight") < top for at in starts[soft].tolist()]
+        is_whole = tokens.words.places[starts] == 0
+        soft &= ~is_whole | (tokens.words.digits[starts] < min(math.ceil(top), MAX_TOTAL))
+        odd = soft & ~is_whole
+        soft[odd] = [tokens.exact(at, "a weight") < top for at in starts[odd].tolist()]
     weight = np.full(len(starts), HARD)
     weight[soft], divisor = tokens.amounts(starts[soft], "a weight")
     return weight, divisor

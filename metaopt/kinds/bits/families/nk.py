@@ -115,7 +115,7 @@ def flip(search: BitSearch, problem: Tables, member: Entries, position: int) -> 
         member.entries[problem.used_in[use]] = new = old ^ problem.masks[use]
         total += problem.values[new] - problem.values[old]
     member.total = total
-    search.steps += prices.BRANCH + prices.ENTRY * (last - first)
+    search.steps += 2 * prices.BRANCH + prices.ENTRY * (last - first)
 
 
 def pick_near(search: BitSearch, problem: Tables, member: Entries, position: int) -> int:

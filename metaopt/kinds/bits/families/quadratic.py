@@ -16,7 +16,6 @@ from metaopt.core.family import (
     fingerprint,
     make_instance,
     size_option,
-    sorted_rows,
 )
 from metaopt.errors import located
 from metaopt.kinds.bits.kind import bit_family
@@ -203,24 +202,33 @@ class Entries(NamedTuple):
     divisor: int = 1
 
 
-def _build(model: Quadratic, entries: Entries, maximise: bool) -> Instance:
-    first, second = np.minimum(*entries[1:3]), np.maximum(*entries[1:3])
-    key = fingerprint(entries.size, sorted_rows(np.column_stack([first, second, entries.value])))
+def _fingerprint(entries: Entries) -> int:
+    size, first, second, value, _ = entries
+    order = np.lexsort([np.minimum(first, second), np.maximum(first, second), value])
+    table = np.empty((len(order), 3), np.int64)
+    table[:, 0], table[:, 1], table[:, 2] = first[order], second[order], value[order]
+    table[:, :2].sort()
+    return fingerprint(size, table)
+
+
+def _build(key: int, model: Quadratic, maximise: bool, divisor: int) -> Instance:
     problem = new_problem(model)
-    return make_instance(
-        problem, model, key, problem.span, maximise=maximise, divisor=entries.divisor
-    )
+    return make_instance(problem, model, key, problem.span, maximise=maximise, divisor=divisor)
 
 
 def _mirrored(entries: Entries) -> Any:
     """Which entries off the diagonal are listed in the other order too."""
     size, first, second, value, _ = entries
+    if (first <= second).all() or (first >= second).all():
+        return np.zeros(len(value), bool)
     is_pair = (first != second) & (value != 0)
-    return is_pair & np.isin(first * size + second, (second * size + first)[is_pair])
+    mirrors = np.append(np.sort((second * size + first)[is_pair]), -1)
+    keys = first * size + second
+    return is_pair & (mirrors[np.searchsorted(mirrors[:-1], keys)] == keys)
 
 
 def build_cut(entries: Entries) -> Instance:
-    return _build(Quadratic.cut(*entries[:4]), entries, True)
+    return _build(_fingerprint(entries), Quadratic.cut(*entries[:4]), True, entries.divisor)
 
 
 def build_qubo(entries: Entries, maximise: bool) -> Instance:
@@ -228,7 +236,9 @@ def build_qubo(entries: Entries, maximise: bool) -> Instance:
     size, first, second, value, _ = entries
     terms = value * (1 if _mirrored(entries).any() else 1 + (first != second))
     terms *= 1 if maximise else -1
-    return _build(Quadratic(size, first, second, terms), entries, maximise)
+    return _build(
+        _fingerprint(entries), Quadratic(size, first, second, terms), maximise, entries.divisor
+    )
 
 
 def _random_pairs(rng: np.random.Generator, size: int, degree: float) -> Int64s:
@@ -307,8 +317,8 @@ def read_cut(document: Document) -> list[Instance]:
 def read_qubo(document: Document, maximise: bool | None = None) -> list[Instance]:
     """Only Biq Mac's file names and OR-Library's bundles tell the direction."""
     tokens = document.tokens()
-    is_bundle = _is_bundle(tokens)
-    blocks = _read(tokens, _asymmetry)
+    is_bundle, blocks = _is_bundle(tokens), _read(tokens, _asymmetry)
+    del tokens  # they may be large
     if maximise is None:
         maximise = ".sparse" not in document.suffixes
         if maximise and not is_bundle:

@@ -100,7 +100,7 @@ def _greatest_kept(search: BitSearch, start: int) -> int:
     for first in range(LANES, size, LANES):
         gains = _free_gains(search, first)
         highest = blend(gains > highest, gains, highest)
-    search.steps += 2 * prices.BRANCH + 2 * prices.LANES * (1 + size // LANES)
+    search.steps += 5 * prices.BRANCH + 2 * prices.LANES * (1 + size // LANES)
     top, first = largest(highest), start
     while top > _LOWEST:
         found = mask_of(_free_gains(search, first) == top)
