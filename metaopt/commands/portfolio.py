@@ -1,5 +1,6 @@
 """`solve` without an operator: choosing among the shipped ones, inside each run's budget."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -7,6 +8,8 @@ from functools import cache
 from typing import Any
 
 from metaopt.commands.job import Job
+from metaopt.core import prices
+from metaopt.core.family import Instance
 from metaopt.experiments.evaluation import Candidate
 from metaopt.operator_file import load_operator
 from metaopt.parameters import belonging
@@ -28,16 +31,20 @@ def is_open_choice(job: Job) -> bool:
     return not belonging(space, job.settings) and solver.class_settings.keys() <= {"budget"}
 
 
+def _contenders(job: Job, instance: Instance) -> Sequence[str]:
+    assert job.solver.family.favourites
+    timed = (job.budget.seconds or math.inf) * prices.STEPS_PER_SECOND / prices.UNIT
+    work = min(job.budget.for_size(instance.size), timed) / instance.size
+    names = job.solver.family.favourites(instance, work)
+    return names if work >= _LEAST_FOR_TRYOUTS else names[:1]
+
+
 def solve_by_favourites(
     job: Job, trials: Sequence[Trial], solve: Solve, *, tries_out: bool
 ) -> Iterator[Run]:
-    """Where an instance has several, each gets a short run, and the best goes on from its result."""
-    assert job.solver.family.favourites
+    """Where an instance has several, each gets a short run, and the best goes on from there."""
     budget, candidate = job.budget, cache(lambda name: job.candidate(load_operator(name)))
-    tries_out &= budget.for_size(job.solver.size) >= _LEAST_FOR_TRYOUTS * job.solver.size
-    names = [
-        job.solver.family.favourites(trial.instance)[: None if tries_out else 1] for trial in trials
-    ]
+    names = [_contenders(job, trial.instance)[: None if tries_out else 1] for trial in trials]
     made: list[list[Any]] = [[] for _ in trials]
 
     def run(plans: dict[int, tuple[str, float, Trial]]) -> None:

@@ -118,8 +118,9 @@ class Family:
     real: bool = False
     black_box: bool = False
     experts: tuple[str | Path, ...] = ()  # a user's own; the catalogue's name their families
-    # The operators that `solve` chooses from for an instance, the likeliest first.
-    favourites: Callable[[Instance], Sequence[str]] | None = None
+    # The operators that `solve` chooses from for an instance, the likeliest first, given the
+    # units of work that there are for each position.
+    favourites: Callable[[Instance, float], Sequence[str]] | None = None
     compiled: bool = True  # False when the objective is plain Python
     suite_entry: Callable[[str, str], SuiteEntry] | None = None  # (instance's name, solution)
 

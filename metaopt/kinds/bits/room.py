@@ -27,6 +27,8 @@ def new_search(
         **search_room(size, upkeep - {"cells", "noise"}) | fields,
         unrest=size,
         trail=size,
+        merged=size,
+        cluster=size,
         cells=1.0 - is_spare,
         is_touched=is_spare,
         touched=size + 1,

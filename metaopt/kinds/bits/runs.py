@@ -22,7 +22,7 @@ _UNKNOWN = 1
 def begin(search: BitSearch) -> None:
     size = search.size
     search.last_moved = search.last_accepted = below(search, size)
-    search.trail_length, search.tabu_epoch = size + 1, 0
+    search.trail_length, search.tabu_epoch, search.has_merged = size + 1, 0, False
     for position in range(size if search.keeps_best else 0):
         search.best[search.run * size + position] = search.problem.fallback & 1
     for position in range(size if search.keeps_unrest else 0):

@@ -24,6 +24,7 @@ class BitKernels(TypedDict, total=False):
     slack: Callable[..., float]  # the room in the tightest hard constraint
     damage: Callable[..., float]  # (position): the cost of the constraints that a flip would break
     repair: Callable[..., None]  # make the child feasible and maximal
+    merge: Callable[..., None]  # flip the clusters that gain, given `search.merged`
     outcome: Callable[..., float]  # (test): how well the member does on it, in 0..1
     cheapness: Callable[..., float]  # (position): 1 over what setting it costs, in typical moves
     pick_near: Callable[..., int]  # (position): one that interacts with it
@@ -86,6 +87,7 @@ class BitSearch(Search):
     slack: Setting
     damage: Setting
     repair: Setting
+    merge: Setting
     cheapness: Setting
     pick_near: Setting
     disturb: Setting
@@ -118,6 +120,7 @@ class BitSearch(Search):
     last_accepted: int  # the position that an accepted child flipped last
     tabu_epoch: int  # the child that `free_at` counts from
     trail_length: int
+    has_merged: int
 
     cells: Float64s  # each cell's value times its bit's sign, so 1 while it is untouched
     is_touched: Int8s
@@ -128,6 +131,8 @@ class BitSearch(Search):
     marks: Int64s  # a bit for each rank, for a kernel's own use
     ordered_features: Int64s
     trail: Int32s  # the flips that lead from the best string to the only member
+    merged: Int8s  # the string that the last Merge left
+    cluster: Int32s
     given: Int8s  # a string to start from for each run, or none
     best: Int8s  # a string for each run
     samples: Int8s  # see metaopt.kinds.bits.profile

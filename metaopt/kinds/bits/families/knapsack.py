@@ -247,10 +247,6 @@ def read_multiple(document: Document) -> list[Instance]:
     return list(map(_instance, read_multiknapsacks(document)))
 
 
-def _favourites(instance: Instance) -> list[str]:
-    return ["chu-beasley"]
-
-
 def _family(name: str, **particular: Any) -> Family:
     return bit_family(
         name,
@@ -264,7 +260,7 @@ def _family(name: str, **particular: Any) -> Family:
         ),
         new_member=new_member,
         new_problem=new_problem,
-        favourites=_favourites,
+        favourites=lambda *_: [f"trained-{name}", "chu-beasley"],
         features=("ratio", "margin", "core", "profit", "weight"),
         model=Knapsack,
         measure="profit",

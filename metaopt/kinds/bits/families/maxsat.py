@@ -139,11 +139,14 @@ def _weights(tokens: Tokens, starts: Int64s, top: Decimal | None) -> tuple[Int64
     return weight, divisor
 
 
-def _favourites(instance: Instance) -> list[str]:
-    problem = instance.problem
-    if problem.has_hard or not problem.is_uniform:
+def _favourites(instance: Instance, work: float) -> list[str]:
+    """Walks suit formulas that can be nearly satisfied, and annealing those that cannot."""
+    problem, costs = instance.problem, instance.model.weight
+    if problem.has_hard or (len(costs) and costs.max() > 100 * costs.min()):
         return ["clause-weights"]
-    return ["probsat"]
+    if problem.is_uniform and problem.width == 3 and problem.clause_count < 4.5 * instance.size:
+        return ["probsat" if work > 500 else "trained-maxsat"]
+    return ["sweep-annealing", "clause-weights", "probsat"]
 
 
 def _solution_file(instance: Instance, solution: str, cost: float) -> str:

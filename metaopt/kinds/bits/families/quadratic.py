@@ -17,6 +17,7 @@ from metaopt.core.family import (
     make_instance,
     size_option,
 )
+from metaopt.core.moves import request_move, settle, spend_looks
 from metaopt.errors import located
 from metaopt.kinds.bits.kind import bit_family
 from metaopt.kinds.bits.moves import add_to_pull
@@ -164,6 +165,11 @@ def _pull(problem: Couplings, member: Spins, position: int) -> Any:
     return member.pulls[position] if problem.keeps_pulls else member.wide_pulls[position]
 
 
+@inlined
+def _coupling(problem: Couplings, entry: int) -> Any:
+    return problem.narrow_couplings[entry] if problem.keeps_pulls else problem.wide_couplings[entry]
+
+
 def flip(search: BitSearch, problem: Couplings, member: Spins, position: int) -> None:
     direction = 2 * member.bits[position] - 1
     first, last = problem.starts[position], problem.starts[position + 1]
@@ -192,6 +198,44 @@ def disturb(search: BitSearch, problem: Couplings, member: Spins, position: int)
     for entry in range(first, last):
         search.unrest[problem.neighbours[entry]] += 1
     search.steps += prices.BRANCH + prices.ENTRY * (last - first)
+
+
+@inlined
+def _gather_cluster(search: BitSearch, problem: Couplings, member: Spins, first: int) -> Any:
+    """Fills `cluster`, and gives its size and the gain of flipping it.
+
+    `merged` holds each position's side. Those gathered get a new stamp, and those counted the next.
+    """
+    cluster, stamps, found, counted, gain = search.cluster, search.stamps, 1, 0, 0
+    search.stamp += 2
+    cluster[0], stamps[first] = first, search.stamp - 1
+    while counted < found:
+        position = cluster[counted]
+        pull, stamps[position] = _pull(problem, member, position), search.stamp
+        for entry in range(problem.starts[position], problem.starts[position + 1]):
+            other = problem.neighbours[entry]
+            if stamps[other] == search.stamp:
+                pull += (1 - 2 * member.bits[other]) * _coupling(problem, entry)
+            elif stamps[other] < search.stamp - 1 and search.merged[other] == search.merged[first]:
+                cluster[found], stamps[other], found = other, search.stamp - 1, found + 1
+            search.steps += prices.BRANCH
+        gain, counted = gain + (1 - 2 * member.bits[position]) * pull, counted + 1
+    return found, gain
+
+
+def merge(search: BitSearch, problem: Couplings, member: Spins) -> None:
+    """Iterative partial transcription (Moebius, Freisleben, Merz and Schreiber)."""
+    for position in range(search.size):
+        search.merged[position] ^= member.bits[position]
+    for side in (1, 0):  # the differing clusters first, which keeps it no worse than either string
+        before = search.stamp
+        for first in range(search.size):
+            if search.merged[first] == side and search.stamps[first] <= before:
+                found, gain = _gather_cluster(search, problem, member, first)
+                if spend_looks(search, 1) and gain > 0:
+                    for index in range(found):
+                        request_move(search, search.cluster[index])
+                    settle(search)
 
 
 class Entries(NamedTuple):
@@ -331,10 +375,10 @@ def read_qubo(document: Document, maximise: bool | None = None) -> list[Instance
 _DEGREE = Parameter("degree", 10.0, "mean neighbours of a variable", limits=(0, 1e6))
 _family = partial(
     bit_family,
-    kernels=BitKernels(reset=reset, flip=flip, probe=probe, pick_near=pick_near, disturb=disturb),
+    kernels=BitKernels(reset=reset, flip=flip, probe=probe, pick_near=pick_near, disturb=disturb, merge=merge),
     new_member=new_member,
     new_problem=new_problem,
-    favourites=lambda _: ["sweep-annealing"],
+    favourites=lambda _, work: ["thermal-cycling" if work > 10_000 else "sweep-annealing"],
     features=("degree", "bias", "core"),
     model=Quadratic,
     budget_per_bit=50,

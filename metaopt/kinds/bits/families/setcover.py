@@ -214,13 +214,19 @@ def read(document: Document) -> list[Instance]:
             raise likelier from None
 
 
+def _favourites(instance: Instance, work: float) -> list[str]:
+    """Where costs differ, a short run on a large instance needs the relaxation's guidance."""
+    is_large = instance.size > 5000 and np.ptp(instance.model.cost) > 0
+    return ["trained-setcover" if is_large and 20 < work < 200 else "row-weights-tabu"]
+
+
 FAMILIES = [
     bit_family(
         "setcover",
         clauses.KERNELS | {"repair": repair, "cheapness": cheapness},
         new_member=clauses.new_member,
         new_problem=new_problem,
-        favourites=lambda _: ["row-weights"],
+        favourites=_favourites,
         generate=endless(draw),
         options=(
             size_option(500),

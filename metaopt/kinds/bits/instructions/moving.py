@@ -10,6 +10,7 @@ from metaopt.kinds.bits.state import BitSearch
 from metaopt.machine.table import Frame, Trait
 from metaopt.native.intrinsics import call
 from metaopt.native.jit import inlined
+from metaopt.native.lanes import LANES
 from metaopt.native.random import below, exponential
 
 _REMAKES = Trait.MOVES | Trait.SEES_MOVES
@@ -42,6 +43,19 @@ def asymmetric(search: BitSearch, frame: Frame, to_set: float, to_clear: float) 
 def repair_child(search: BitSearch, frame: Frame) -> float:
     """Make the child feasible and then maximal, with the family's greedy rule."""
     call(search.repair, search, search.problem, search.member)
+    return 0.0
+
+
+@on_bits("Merge", "", _REMAKES | Trait.REMEMBERS | Trait.SCORES | Trait.EXPERT, needs="merge")
+def merge_with_last(search: BitSearch, frame: Frame) -> float:
+    """Divide the positions into connected clusters that all differ from the string that the last
+    Merge left, or all agree with it. Flip each cluster whose flip gains."""
+    if search.has_merged and look(search):
+        call(search.merge, search, search.problem, search.member)
+    for position in range(search.size):
+        search.merged[position] = search.member.bits[position]
+    search.has_merged = True
+    search.steps += prices.LANES * (1 + search.size // LANES)
     return 0.0
 
 
