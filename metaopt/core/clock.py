@@ -50,7 +50,9 @@ class Stopwatch:
         self._told_at, self._failure = spent, list[BaseException]()
 
     def __enter__(self) -> Self:
-        self._callback = _CALLBACK(self._read) if self._limit or self._watcher else ctypes.c_void_p()
+        self._callback = (
+            _CALLBACK(self._read) if self._limit or self._watcher else ctypes.c_void_p()
+        )
         # Not by `ctypes.cast`, whose cycle would keep the run's memory until the next collection.
         address = ctypes.c_int64.from_address(ctypes.addressof(self._callback)).value
         self._context.stopwatch, self._context.next_reading = address, 1

@@ -258,7 +258,7 @@ def _from_toml(path: Path) -> tuple[dict[str, Any], _Files]:
         cause = "[generator] is a table of options, for a class without `instances`"
         raise located(path, line_of_key(text, "generator"), cause)
     if family is None and "instances" not in table:
-        raise located(path, 1, 'a class needs a `problem`, such as problem = "knapsack"')
+        raise located(path, 1, f"a class needs a `problem`: one of {', '.join(all_families())}")
     if family and not family.generate and "instances" not in table:
         raise located(path, 1, f"a class of {family.name} problems needs `instances`")
     for key in options:

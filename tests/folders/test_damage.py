@@ -234,7 +234,9 @@ def test_a_tuning_of_format_1_gives_its_result_and_can_be_extended(cli, tmp_path
     words = [*COMMANDS["tune"], "--out", "old", "--trials"]
     result = cli(*words, 3).json
     assert (result["summary"], result["p_value"]) == (stored["summary"], stored["p_value"])
+    before = contents("old")
     assert cli(*words[:-1], "--trials", 4).json["looks"] == 2
+    assert contents("old/earlier-release") == before
 
 
 def test_a_users_training_of_format_1_still_knows_its_instances(cli, samples, tmp_path):

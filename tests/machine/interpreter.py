@@ -74,7 +74,7 @@ class Machine:
         self.offer, self.flips, self.jumps = (0, -math.inf), [], 0
         self.order = [*np.flatnonzero(parent), *np.flatnonzero(parent == 0)[::-1]]
         self.lasting, self.notes, self.tabu, self.whole_constraint = {}, {}, set(), []
-        self.raffled, self.tried_at = 0.0, 0
+        self.raffled, self.tried_at, self.merged = 0.0, 0, None
 
     def child(self, program):
         with suppress(Finished):
@@ -200,6 +200,15 @@ class Machine:
     def restart(self):
         for cell in range(1, self.size + 1):
             self.flip(cell * self.draws.below(2))
+
+    def merge(self):
+        differs = None if self.merged is None else self.merged != self.bits
+        for side in () if differs is None else (True, False):
+            for cluster in self.world.clusters(differs == side):
+                if self.gain(self.bits ^ np.isin(range(self.size), cluster), self.bits) > 0:
+                    for position in cluster:
+                        self.flip(position + 1)
+        self.merged = self.bits.copy()
 
     def gain_of(self, cell):
         return self.gain(flipped(self.bits, cell - 1), self.bits)
@@ -366,6 +375,7 @@ MEANINGS = {
     "Lead": Machine.lead,
     "Restore": Machine.restore,
     "Restart": Machine.restart,
+    "Merge": Machine.merge,
     "Power": lambda m, a, b: _power(a, b),
     "Cooling": lambda m, b: _power(b, m.progress),
     "Ones": lambda m: m.bits.sum(),

@@ -86,6 +86,7 @@ def test_random_programs_make_the_interpreters_children(name, published, size):
         ("qubo", "Cooling 1 0.1 0.4; Rpt 3 2; Sweep 0 1; Flip 0"),
         ("qubo", "Set 1 2; Rpt 4 3; PickGreatest 0; Forbid 0 1; Flip 0; Tabu 1 0 4; Flip 1"),
         ("qubo", "Once 2; Ones 0; Store 0 3; Load 1 11; Flip 1"),
+        ("qubo", "Set 0 4; Rpt 3 2; Scatter 0; Merge"),
         ("qubo", "Rpt 3 2; PickNear 0; Flip 0"),
         ("qubo", "PickAny 0; Unrest 1 0 4; Flip 1"),
     ],

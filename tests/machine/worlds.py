@@ -237,6 +237,14 @@ class Graph(World):
     def near(self, position, draws):
         return (self.row(position)[0] + 1).tolist()
 
+    def clusters(self, is_inside):
+        left = np.flatnonzero(is_inside).tolist()
+        while left:
+            cluster = [left.pop(0)]
+            for position in cluster:
+                cluster += [left.pop(left.index(at)) for at in self.row(position)[0] if at in left]
+            yield cluster
+
 
 def world_of(model, bits):
     worlds = {"Knapsack": Items, "Clauses": Formula, "SetCover": Cover, "Quadratic": Graph}

@@ -8,6 +8,7 @@ from scipy import stats
 
 import metaopt
 from metaopt.commands.solutions import koza_effort
+from metaopt.core import prices
 from metaopt.problems.splits import Trial
 from metaopt.solvers.interface import Budget
 from tests import helpers
@@ -81,11 +82,12 @@ def test_any_program_and_settings_report_a_solution_that_scores_best(name, seed)
     values |= {each.name: each.sample(rng) for each in solver.searched(capped=True)}
     values["population"] = int(rng.choice([1, 1, 2, 9]))
     budget = Budget(400, str(rng.choice(["work", "evaluations"])))
+    most = 400 * prices.UNIT // prices.CHILD if budget.cost == "work" else 400
     for run in solver.solve(program, values, [Trial(instance, 0), Trial(instance, 1)], budget, 0):
         total, excess = instance.model.score(np.array(list(run.solution), np.int8))
         assert excess == 0
         assert run.best == (total if instance.maximise else -total) / instance.divisor
-        assert run.found_at <= run.evaluations <= 400
+        assert run.found_at <= run.evaluations <= most
 
 
 @pytest.mark.parametrize("name", ["knapsack", "maxsat", "setcover", "maxcut"])

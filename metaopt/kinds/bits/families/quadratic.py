@@ -375,7 +375,9 @@ def read_qubo(document: Document, maximise: bool | None = None) -> list[Instance
 _DEGREE = Parameter("degree", 10.0, "mean neighbours of a variable", limits=(0, 1e6))
 _family = partial(
     bit_family,
-    kernels=BitKernels(reset=reset, flip=flip, probe=probe, pick_near=pick_near, disturb=disturb, merge=merge),
+    kernels=BitKernels(
+        reset=reset, flip=flip, probe=probe, pick_near=pick_near, disturb=disturb, merge=merge
+    ),
     new_member=new_member,
     new_problem=new_problem,
     favourites=lambda _, work: ["thermal-cycling" if work > 10_000 else "sweep-annealing"],
