@@ -141,6 +141,7 @@ class Family:
     with_test: Callable[[Instance, "Document"], Instance] | None = None
 
     solvers: tuple[str, ...] = catalogue.SOLVERS[:1]  # that can run on it; the first is the default
+    sort: str = "circuit"  # of task, by which Push and MOSES choose their defaults
     budget: int = 0  # the default in evaluations, for a family of tasks
     brief_budget: int = 0  # in its place, if set, where thousands of runs are to be compared
     has_classes: bool = False  # `solve` fits a classifier, and cross-validates it

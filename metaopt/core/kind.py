@@ -85,7 +85,7 @@ class Kind(ABC):
         raise InputError(f"a problem of your own cannot have {self.name} as its solutions")
 
     def objective_problem(self, **fields: Any) -> Any:
-        """A block with the fields `size`, `fallback`, `objective`, `diagnose`, `data` and `sign`."""
+        """A block with `size`, `fallback`, `objective`, `diagnose`, `data` and `sign`."""
         raise NotImplementedError
 
     def random_solutions(self, rng: Any, count: int, size: int) -> Any:

@@ -4,7 +4,7 @@ Moves are logged first and applied only when something needs to see them.
 """
 
 from metaopt.core.reals import decode_real
-from metaopt.core.state import LASTING_REGISTERS, LONG_AGO, NOTES, Positions, Search
+from metaopt.core.state import KEPT_POWERS, LASTING_REGISTERS, LONG_AGO, NOTES, Positions, Search
 from metaopt.native.intrinsics import call, choose
 from metaopt.native.jit import inlined
 
@@ -53,6 +53,10 @@ def spend_looks(search: Search, count: int) -> bool:
 
 @inlined
 def forget_history(search: Search) -> None:
+    # What is kept is free, so no run may find the last one's.
+    search.binomial_rate = 0.0
+    for slot in range(3 * KEPT_POWERS):
+        search.powers[slot] = 0.0
     for slot in range(LASTING_REGISTERS):
         search.registers[slot] = 0.0
     for slot in range(NOTES * search.size if search.keeps_notes else 0):

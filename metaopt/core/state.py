@@ -33,7 +33,7 @@ class Features(Block):
 
 
 class Positions(Context):
-    """For operators that choose among `size` positions. A child is its parent and a log of moves."""
+    """For operators that choose among positions. A child is its parent and a log of moves."""
 
     features: Features
     children: int

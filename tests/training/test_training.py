@@ -19,7 +19,7 @@ QUICK = {"budget": 600, "generations": 2, "settings": {"effort": 0.15, "offsprin
 
 @pytest.fixture(scope="module")
 def instances(tmp_path_factory):
-    folder = helpers.write_knapsacks(tmp_path_factory.mktemp("instances"), 40, size=40)
+    folder = helpers.write_knapsacks(tmp_path_factory.mktemp("instances"), 40, size=120)
     for number in range(40):
         (folder / f"s{number}.kp").rename(folder / f"={number}.kp")
     return folder

@@ -21,7 +21,7 @@ class BlackBox(BitProblem):
 
 
 class Argument(BitString):
-    # The copy that the functions get: 64 bits wide, so that sums cannot overflow, and theirs to change.
+    # The functions' own copy, 64 bits wide so that sums cannot overflow.
     copy: Int64s
 
 

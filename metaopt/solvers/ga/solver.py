@@ -228,7 +228,7 @@ class GeneticAlgorithm(Solver):
 
 
 def _times(space: Workspace, stopwatch: Stopwatch) -> list[list[float]]:
-    """Each run's CPU time in all and to its best. Runs of one call share its time by their steps."""
+    """Each run's CPU time in all and to its best. Runs of one call share its time by steps."""
     steps, found = space.batch.steps, space.batch.found_steps
     if len(steps) == 1:
         return [[stopwatch.seconds, stopwatch.seconds_at(found[0], steps[0])]]

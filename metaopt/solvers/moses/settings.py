@@ -138,11 +138,7 @@ _TABLE = {
     "revisit_penalty": 5.0,
     "patience": 5000,
 }
-FAMILY_DEFAULTS: dict[str, dict[str, float]] = {
-    "trail": _ANT,
-    "random-trail": _ANT,
-    "table": _TABLE,
-}
+DEFAULTS_BY_SORT: dict[str, dict[str, float]] = {"trail": _ANT, "table": _TABLE}
 
 TABLE_PARAMETERS: Space = (
     Parameter("folds", 10, "of the cross-validation; 1 for none", limits=(1, 10_000), quiet=True),

@@ -22,7 +22,6 @@ from metaopt.solvers.moses.workspace import Workspace
 PUBLISHED_OPERATOR = "moses-published"
 _STAGE_EVALUATIONS = 6000  # that a race's first stage spends on each candidate
 _MOST_RUNS = 16
-_ANT_FAMILIES = ("trail", "random-trail")
 
 
 @dataclass
@@ -44,7 +43,7 @@ class Moses(Solver):
 
     @property
     def declared(self) -> Space:
-        own = settings.FAMILY_DEFAULTS.get(self.family.name, {})
+        own = settings.DEFAULTS_BY_SORT.get(self.family.sort, {})
         space = settings.PARAMETERS + settings.TABLE_PARAMETERS * self.family.has_classes
         return tuple(replace(each, default=own.get(each.name, each.default)) for each in space)
 
@@ -67,7 +66,7 @@ class Moses(Solver):
         return {**load_operator(str(chosen)).parameters, **settings}
 
     def searched(self, *, capped: bool) -> Space:
-        idle = settings.FOR_FORMULAS if self.family.name in _ANT_FAMILIES else ()
+        idle = settings.FOR_FORMULAS if self.family.sort == "trail" else ()
         return tuple(each for each in self.parameters if each.name not in idle)
 
     @property

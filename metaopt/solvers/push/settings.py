@@ -158,9 +158,9 @@ _SORTS = {
         | _weights(input=7, output=7, operator=8, shuffle=6, bracket=4),
     ),
 }
+_SORTS["table"] = _SORTS["circuit"]
 
 
-def sort_of(family_name: str) -> Sort:
-    """Every other family that Push can solve is a truth table."""
-    sort = _SORTS.get(family_name.removeprefix("random-"), _SORTS["circuit"])
+def sort_named(name: str) -> Sort:
+    sort = _SORTS[name]
     return sort._replace(published=_CLOJUSH | dict(sort.published))

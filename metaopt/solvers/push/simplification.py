@@ -46,7 +46,7 @@ def _shorten(v: Evolution, walk: Walk) -> None:
 
 
 def simplify(v: Evolution) -> None:
-    """Make the run's best program the execution's, as short as `simplification` tries can get it."""
+    """Make the run's best program the execution's, as short as `simplification` tries get it."""
     e, walk, kept = v.execution, v.walk, v.nested
     nest(v, 2 * v.population)
     build(v, kept, v.nested_length)

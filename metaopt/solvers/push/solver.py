@@ -59,7 +59,7 @@ class PushGp(Solver):
 
     @property
     def _sort(self) -> settings.Sort:
-        return settings.sort_of(self.family.name)
+        return settings.sort_named(self.family.sort)
 
     @property
     def preset(self) -> Values:
@@ -96,7 +96,7 @@ class PushGp(Solver):
         )
 
     def effort(self, budget: Budget) -> float:
-        cost = budget.for_size(1) * (_USERS_CASES_COST if self.family.name in _USERS else 1)
+        cost = budget.for_size(1) * (_USERS_CASES_COST if self.family.sort in _USERS else 1)
         return min(_STAGE_EVALUATIONS / cost, _MOST_RUNS)
 
     def sketches(self, *, expert: bool) -> list[Operator]:

@@ -109,6 +109,7 @@ FAMILIES = [
         "table",
         read=read_table,
         solvers=("moses", "push"),
+        sort="table",
         budget=50_000,
         brief_budget=2000,
         resembles=None,

@@ -143,6 +143,7 @@ FAMILIES = [
         resembles=_resembles_a_trail,
         suffixes=(".trail", ".trl"),
         solvers=("moses",),
+        sort="trail",
         budget=_BUDGET,
     ),
     Family(
@@ -150,6 +151,7 @@ FAMILIES = [
         endless(draw_trail),
         (Parameter("size", 30, "pellets", limits=(2, 300)),),
         solvers=("moses",),
+        sort="trail",
         budget=600,
     ),
 ]

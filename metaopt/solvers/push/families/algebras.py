@@ -89,6 +89,7 @@ FAMILIES = [
             Parameter("term", "malcev", choices=("malcev", "discriminator")),
         ),
         solvers=("push",),
+        sort="algebra",
         budget=100_000,
     ),
     Family(
@@ -103,6 +104,7 @@ FAMILIES = [
             ),
         ),
         solvers=("push",),
+        sort="algebra",
         budget=2000,
     ),
 ]

@@ -108,6 +108,7 @@ FAMILIES = [
             Parameter("generated", 0, "random sequences to add for selection", limits=(0, 10**5)),
         ),
         solvers=("push",),
+        sort="calculator",
         budget=10_000_000,
     ),
     Family(
@@ -115,6 +116,7 @@ FAMILIES = [
         endless(random_calculator),
         options=(Parameter("size", 2, "digit keys", limits=(1, 9)),),
         solvers=("push",),
+        sort="calculator",
         budget=1000,
     ),
 ]

@@ -39,6 +39,7 @@ _CASES = Family(
     describe=_columns,
     read_settings=CASE_SETTINGS,
     solvers=("push",),
+    sort="cases",
     budget=300_000,
     brief_budget=500,
     with_test=with_test,
@@ -48,6 +49,7 @@ FAMILIES = [
     replace(
         _CASES,
         name="regression",
+        sort="regression",
         read=read_regression,
         claims=_is_regression,
         describe=_target,

@@ -113,7 +113,7 @@ def bowling(rng: np.random.Generator) -> Iterator[Instance]:
 
 
 FAMILIES = [
-    Family("factorial", factorial, solvers=("push",), budget=500_000),
-    Family("wc", word_count, solvers=("push",), budget=300_000),
-    Family("bowling", bowling, solvers=("push",), budget=300_000),
+    Family("factorial", factorial, solvers=("push",), sort="factorial", budget=500_000),
+    Family("wc", word_count, solvers=("push",), sort="wc", budget=300_000),
+    Family("bowling", bowling, solvers=("push",), sort="bowling", budget=300_000),
 ]
