@@ -43,7 +43,7 @@ def _add_design_options(parser: argparse.ArgumentParser, steps: str) -> None:
     parser.add_argument("--out", metavar="DIR", help="new, or to resume (default: runs/CLASS-N)")
     length = parser.add_mutually_exclusive_group()
     length.add_argument(f"--{steps}", metavar="N")
-    length.add_argument("--time", metavar="90s", help="stop searching after this long")
+    length.add_argument("--time", metavar="90s", help="the limit for the whole command")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -77,6 +77,7 @@ def _parser() -> argparse.ArgumentParser:
     explain.add_argument("problem_class", metavar="CLASS", nargs="*", help="to measure it on")
     for command in (train, tune, validate):
         command.add_argument("--test", metavar="PATH", help="a separate test set")
+        command.add_argument("--run-time", metavar="20ms", help="the run length to design for")
     _add_design_options(train, "generations")
     _add_design_options(tune, "trials")
     tune.add_argument("--operator", help="tune this one only: " + _OPERATOR_HELP)

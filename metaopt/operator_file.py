@@ -29,6 +29,8 @@ _KEYS = {
     "command": str,
     "budget_per_bit": float,
     "cost": str,
+    "sizes": list,
+    "holds_up_to": int,
     "trained_on": str,
     "parameters": dict,
     "constants": dict,
@@ -51,6 +53,8 @@ class Operator:
     command: str = ""  # that trained it
     budget_per_bit: float | None = None  # with `cost`, what it was trained for
     cost: str | None = None
+    sizes: tuple[int, ...] = ()  # the least and the greatest that it was trained and tested on
+    holds_up_to: int | None = None  # the longest run, in budgets, that it did not fall behind in
     trained_on: frozenset[int] = frozenset()  # fingerprints of instances
     path: Path | None = None
     header: str = ""  # the `#:` lines in their places, for messages
@@ -105,7 +109,9 @@ def _field(key: str, value: Any) -> Any:
             return Parameter(key, "", choices=choices).check(value)
         case "budget_per_bit":
             return Parameter(key, 1.0, limits=(1e-9, 1e12)).check(value)
-        case "problems":
+        case "sizes" if len(value) != 2 or not all(isinstance(each, int) for each in value):
+            raise InputError("write sizes as [least, greatest]")
+        case "problems" | "sizes":
             return tuple(value)
         case "constants":
             return tuple(_constant(*item) for item in value.items())
@@ -137,6 +143,8 @@ def format_operator(operator: Operator) -> str:
         "command": operator.command,
         "budget_per_bit": operator.budget_per_bit,
         "cost": operator.cost,
+        "sizes": list(operator.sizes),
+        "holds_up_to": operator.holds_up_to,
     }
     rows = [f"{key} = {_inline(value)}" for key, value in table.items() if value]
     rows += [f"parameters.{key} = {_inline(value)}" for key, value in operator.parameters.items()]

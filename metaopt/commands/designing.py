@@ -1,6 +1,6 @@
 """What `train` and `tune` share: how long they search, and the way from a champion to a verdict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -16,6 +16,7 @@ from metaopt.reporting.findings import History
 from metaopt.reporting.progress import Progress
 from metaopt.training import settings as outer
 from metaopt.training.folder import LATEST_FILE, Folder
+from metaopt.training.phases import Phase, Timetable
 from metaopt.training.study import StudyFile
 from metaopt.tuning.panel import Panel
 from metaopt.validation.curves import history_curve
@@ -68,38 +69,51 @@ class Designer:
         folder: Folder,
         study: StudyFile,
         command: str,
+        length: Length,
         seen: frozenset[int] = frozenset(),  # by the operator that the search starts from
         left_out: int = 0,  # of the test set, for that reason
     ) -> None:
         self._job, self._split, self._folder, self.study = job, split, folder, study
-        self._command, self._seen, self._unit, self._steps = command, seen, "", 0
-        self._left_out = left_out
+        self._command, self._seen, self.length, self._steps = command, seen, length, 0
+        self._left_out, self._time_left = left_out, 0.0
         self.race, self.validation = job.race(split.training), split.validation
+        self.timetable = Timetable(self.race, length.seconds)
         self.bests: list[Candidate] = []  # after each step
 
-    def record(self, trial: FrozenTrial, best: Candidate, length: Length, steps: int) -> bool:
+    def record(self, trial: FrozenTrial, best: Candidate, steps: int) -> bool:
         """Whether the search is over. `steps` is the count that would repeat it up to here."""
-        self._unit, self._steps, number = length.unit, steps, len(self.bests)
+        self._steps, number, length = steps, len(self.bests), self.length
         self.bests.append(best)
         if self.study.lacks(number):
             self._folder.write_text(LATEST_FILE, format_operator(self._stored(best)))
         self.study.record(number, trial)
         if length.steps is not None and steps >= length.steps:
             return True
-        return length.seconds is not None and self._folder.journal.has_run_for(length.seconds)
+        before, self._time_left = self._time_left, self.timetable.left_until()
+        return length.seconds is not None and self._time_left < max(before - self._time_left, 0)
 
     def conclude(
-        self, kind: type[Result], champion: Candidate, panel: Panel, progress: Progress, **more: Any
+        self,
+        kind: type[Result],
+        champion: Candidate,
+        panel: Panel,
+        progress: Progress,
+        founder: Candidate | None = None,
+        **more: Any,
     ) -> Result:
         job, split, operator = self._job, self._split, self._stored(champion)
         self._save(operator)
         progress.stage("Testing on unseen instances")
-        looks = self._folder.looks
+        race, looks = self.timetable.race_for(Phase.VERDICT), self._folder.looks
         held_out = HeldOutTest(
-            self.race, split.test, champion, panel.finalists, panel.everyone, looks
+            race, split.test, champion, panel.finalists, panel.everyone, looks, founder
         )
+        found = held_out.conclude(self._left_out)
+        sizes = [each.size for each in (*split.training.instances, *split.test)]
+        tested = replace(operator, sizes=(min(sizes), max(sizes)), holds_up_to=found.holds_up_to)
+        self._folder.write_text(LISTING_NAME, format_operator(tested))
         result = kind(
-            **vars(held_out.conclude(job.solver.size, self._left_out)),
+            **vars(found),
             folder=self._folder.path,
             command=operator.command,
             operator=self._folder.path / LISTING_NAME,
@@ -109,8 +123,10 @@ class Designer:
         )
         progress.stage("Writing the report")
         baseline = next(each for each in panel.finalists if each.operator.name == result.baseline)
-        points = history_curve(self.race, split.validation, self.bests, baseline)
-        write_findings(self._folder, job, held_out, result, History(self._unit, points))
+        race = self.timetable.race_for(Phase.REPORT)
+        with job.evaluator.searching():
+            points = history_curve(race.share(0.5), split.validation, self.bests, baseline)
+        write_findings(self._folder, job, race, held_out, result, History(self.length.unit, points))
         return result
 
     def _stored(self, candidate: Candidate) -> Operator:
@@ -121,7 +137,7 @@ class Designer:
             job.solver.parameters,
             description=f"{origin} on {job.problems.name}.",
             problems=(job.problems.family.name,),
-            command=f"{self._command} --{self._unit}s {self._steps}",
+            command=f"{self._command} --{self.length.unit}s {self._steps}",
             solver=job.solver.name,
             budget_per_bit=job.budget.for_size(job.solver.size) / job.solver.size,
             cost=job.budget.cost,

@@ -12,7 +12,7 @@ from metaopt.experiments.evaluation import Candidate, Evaluator, workers_for
 from metaopt.experiments.race import Race
 from metaopt.files import line_of_key, read_text
 from metaopt.operator_file import Operator, load_operator
-from metaopt.parameters import Parameter, Space, Values, belonging, checked
+from metaopt.parameters import Parameter, Space, Values, belonging, checked, seconds_in
 from metaopt.problems.classes import BUDGET, SOLVER, Paths, ProblemClass, load_class
 from metaopt.problems.splits import Pool, stream
 from metaopt.solvers.interface import COSTS, Budget, Solver, solver_class
@@ -26,7 +26,9 @@ _OPTIONS = (
     Parameter("seed", 0, limits=(0, 2**53)),
     Parameter("jobs", 1, limits=(1, 4096)),
 )
-_GENERATED_TESTS = 100
+_RUN_TIME = Parameter("run time", 1.0, limits=(1e-6, 1e5))
+_GENERATED_TESTS, _PLENTY_OF_RUNS = 100, 100_000
+USUAL_ALLOWANCE = 160.0  # about two minutes on two cores
 
 
 class Options(TypedDict, total=False):
@@ -38,6 +40,7 @@ class Options(TypedDict, total=False):
     target: str | None
     solver: str | None
     budget: int | None
+    run_time: float | str | None  # in place of a budget: seconds, or text such as "20ms"
     cost: str | None
     preset: str | None
     settings: Values | None  # as `--set` gives them
@@ -62,16 +65,18 @@ class Job:
         return bound_candidate(self.solver, operator, {**self.settings, **self.pinned})
 
     @property
-    def effort(self) -> float:
-        return float(self.solver.effort(self.budget) * self.settings.get("effort", 1))
+    def allowance(self) -> float:
+        """The nominal CPU time of a whole command."""
+        return USUAL_ALLOWANCE * float(self.settings.get("effort", 1))
 
     @property
     def generated_tests(self) -> int:
-        return _GENERATED_TESTS if self.effort >= 1 else _GENERATED_TESTS * 3 // 10
+        runs = self.allowance / self.solver.nominal_seconds(self.budget)
+        return _GENERATED_TESTS if runs >= _PLENTY_OF_RUNS else _GENERATED_TESTS * 3 // 10
 
     def race(self, pool: Pool) -> Race:
         rng = stream(self.seed, "search")
-        return Race(self.evaluator, pool, self.budget, self.pinned, rng, self.seed, self.effort)
+        return Race(self.evaluator, pool, self.budget, self.pinned, rng, self.seed, self.allowance)
 
 
 def home_family(operator: Operator) -> Family | None:
@@ -126,6 +131,11 @@ def prepare(
         _mention_foreign(operator, problems.family)
     if "jobs" in chosen and options.get("scheduler"):
         mention("--jobs", "it has no effect, because the scheduler's workers make the runs")
+    if (run_time := seconds_in(options.get("run_time"))) is not None:
+        if "budget" in chosen:
+            raise InputError("--run-time sets the budget, so give one or the other")
+        cost = _budget(problems, solver, chosen, operator, solving).cost
+        chosen["budget"] = solver.budget_for(_RUN_TIME.check(run_time), cost)
     budget = _budget(problems, solver, chosen, operator, solving)
     evaluator = Evaluator(solver, workers_for(chosen.get("jobs"), options.get("scheduler")))
     is_given = "budget" in chosen or bool(_demanded_budget(problems, solver))

@@ -13,9 +13,9 @@ from typing import Any
 from metaopt.commands.job import Job, Options
 from metaopt.core.family import Instance
 from metaopt.experiments.cores import Cores
-from metaopt.experiments.evaluation import Candidate
+from metaopt.experiments.race import Race
 from metaopt.experiments.tasks import program_text
-from metaopt.explaining.ablation import Ablation, ablate
+from metaopt.explaining.ablation import SAMPLES, Ablation, ablate
 from metaopt.exporting.translation import pseudocode
 from metaopt.files import printable
 from metaopt.machine.listing import format_listing
@@ -30,8 +30,9 @@ from metaopt.validation.held_out import HeldOutTest
 from metaopt.validation.results import Validation
 
 _REPEATED = ("problem", "test", "optima", "target", "solver", "preset", "budget", "cost")
-_ABLATION_RUNS = 32  # for each line and parameter, where runs are dear
-_ABLATION_SHARE = 0.1  # of the runs made, that it may then take
+_REVISION = 2  # it rises when a seed comes to give another training
+_HURRIED_PROBE = 10
+_CHEAP_ABLATION = 1.0  # nominal seconds
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,8 @@ def command_line(
     for name in _REPEATED:
         if value := options.get(name):
             words += [f"--{name}", *_words(value)]
+    if job.is_budget_given and not options.get("budget"):
+        words += ["--budget", str(job.budget.for_size(job.solver.size))]
     for name, value in job.settings.items():
         words += ["--set", f"{name}={str(value).lower()}"]
     return printable(shlex.join([*words, "--seed", str(job.seed)]))
@@ -75,14 +78,14 @@ def recording(
     `asked` is the verb's own part of the request. `notes` are for whoever reads the folder.
     """
     run = {"version": version("metaopt-operators"), "class": job.problems.name, "seed": job.seed}
-    request = {**asked, **run, **_request(job)}
+    request = {**asked, **run, **_request(job), PROBE: _probe(job, bool(asked.get("time")))}
     if job.problems.code:
         request[CODE] = job.problems.code
     described = {
         **run,
         **notes,
         "fingerprints": job.problems.fingerprint_format,
-        "revision": job.solver.revision,
+        "revision": _REVISION,
         "request": request,
     }
     with claimed(Path(out) if out else None, described) as folder:
@@ -114,7 +117,6 @@ def _request(job: Job) -> dict[str, Any]:
         "fixed parameters": dict(job.pinned),
         "instances": _contents(problems.instances),
         "test instances": _contents(problems.test),
-        PROBE: _probe(job),
     }
 
 
@@ -125,12 +127,13 @@ def _contents(instances: Sequence[Instance]) -> dict[str, str]:
     }
 
 
-def _probe(job: Job) -> str:
+def _probe(job: Job, is_hurried: bool) -> str:
     """One run, apart from the job's count of runs and from the cluster."""
     instance = min(job.problems.examples(), key=lambda each: each.fingerprint)
     evaluator = replace(job.evaluator, where=Cores(1))
     candidate = job.candidate(job.solver.panel()[0])
-    outcome = evaluator.score([candidate], [Trial(instance, 0)], job.budget, job.seed)[0, 0]
+    budget = replace(job.budget, amount=_HURRIED_PROBE, per_bit=False) if is_hurried else job.budget
+    outcome = evaluator.score([candidate], [Trial(instance, 0)], budget, job.seed)[0, 0]
     return f"{outcome['value']:.12g} {outcome['quality']:.12g}"
 
 
@@ -143,6 +146,7 @@ def operator_digest(operator: Operator) -> str:
 def write_findings(
     folder: Folder,
     job: Job,
+    race: Race,
     held_out: HeldOutTest,
     result: Recorded,
     history: History | None = None,
@@ -155,20 +159,22 @@ def write_findings(
         problem_class=job.problems.name,
         command=result.command,
         validation=result,
-        budget_curves=held_out.budget_curves(job.solver.size),
+        budget_curves=held_out.budget_curves(race.share(0.5)),
         history=history,
         listing=format_listing(program),
         pseudocode=pseudocode(program),
-        ablation=_ablation(job, held_out.candidate, held_out.instances),
+        ablation=_ablation(job, race, held_out),
     )
     for name, table in tables(findings).items():
         folder.write_csv(f"{name}.csv", table.header, table.rows)
     folder.write_text(REPORT_FILE, render(findings))
 
 
-def _ablation(job: Job, candidate: Candidate, instances: Sequence[Instance]) -> Ablation | None:
+def _ablation(job: Job, race: Race, held_out: HeldOutTest) -> Ablation | None:
     """None where it would be a large part of the command's work."""
-    parts = len(candidate.program) + len(candidate.settings(job.solver.parameters))
-    if job.effort < 1 and _ABLATION_RUNS * parts > _ABLATION_SHARE * job.evaluator.runs_made:
+    candidate, own = held_out.candidate, job.race(Pool(held_out.instances))
+    runs = SAMPLES * own.runs * (len(candidate.program) + len(candidate.settings(race.space)))
+    if runs * race.run_seconds > max(race.seconds, _CHEAP_ABLATION) or race.is_late():
         return None
-    return ablate(job.race(Pool(instances)), candidate)
+    with job.evaluator.searching():
+        return ablate(own, candidate)

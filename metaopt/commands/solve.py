@@ -27,6 +27,7 @@ from metaopt.solvers.interface import Budget, Run
 
 _RUNS = Parameter("runs", 1, limits=(1, 10**8))
 _TIME = Parameter("time", 1.0, limits=(1e-6, 1e8))
+_NEAR = 3  # an operator's range is taken to reach this many times beyond its tests
 _BATCH_WORK = 1_000_000  # enough to hide a task's overhead, and little enough to share out evenly
 _BATCH_POSITIONS = 1 << 20
 _HELD_POSITIONS = 1 << 19  # of the generated instances that are in memory at once
@@ -67,6 +68,8 @@ def solve(
     count = (len(job.problems.instances) or 1) if runs is None else _RUNS.check(runs)
     job = replace(job, budget=_budget(job, seconds, is_open, options.get("cost")))
     _check_paths(job, start, save, ioh_log)
+    if named:
+        _mention_range(job, named)
     if family.has_classes:
         from metaopt.commands.classify import classify
 
@@ -113,6 +116,21 @@ def _budget(job: Job, seconds: float | None, is_open: bool, cost: str | None) ->
     if is_open and job.problems.instances and budget.cost == "work":
         return Budget(max(budget.for_size(job.solver.size), _FILE_BUDGET), "work")
     return budget
+
+
+def _mention_range(job: Job, operator: Operator) -> None:
+    sizes, solver = [each.size for each in job.problems.examples()], job.solver
+    if operator.sizes:
+        least, greatest = operator.sizes
+        if not least / _NEAR <= min(sizes) <= max(sizes) <= greatest * _NEAR:
+            tested = f"{least:,}" + f" to {greatest:,}" * (greatest > least)
+            mention(operator.name, f"outside its range: it was tested at a size of {tested} only")
+    if operator.holds_up_to and operator.budget_per_bit and operator.cost:
+        own = Budget(operator.budget_per_bit * operator.holds_up_to, operator.cost, per_bit=True)
+        longest, asked = (solver.nominal_seconds(each) for each in (own, job.budget))
+        if min(asked, job.budget.seconds or asked) > longest * _NEAR:
+            cause = f"it is known to keep up with the baselines in runs of up to {longest:.2g} s"
+            mention(operator.name, f"outside its range: {cause}")
 
 
 def _check_paths(job: Job, start: Place | None, save: Place | None, ioh_log: Place | None) -> None:

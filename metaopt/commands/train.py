@@ -9,17 +9,20 @@ from optuna.trial import FrozenTrial, create_trial
 
 from metaopt.commands.designing import Design, Designer, Length, outer_settings
 from metaopt.commands.job import Options, prepare
+from metaopt.commands.planning import measure_slowness, planned
 from metaopt.commands.recording import command_line, for_folder, recording
 from metaopt.parameters import Parameter, Space, Values, seconds_in
 from metaopt.problems.splits import split_for_training
 from metaopt.reporting.progress import Progress
 from metaopt.training import settings as outer
 from metaopt.training.baselines import Baselines
+from metaopt.training.phases import USUAL_GENERATIONS, Phase
 from metaopt.training.study import opened_study
 from metaopt.training.trainer import Generation, Trainer
 from metaopt.tuning.spaces import distribution
 
 _GENERATIONS = Parameter("generations", 0, limits=(0, 10**6))
+_RECENT = 4  # generations whose best get another chance at the end
 
 
 @dataclass(frozen=True)
@@ -38,52 +41,69 @@ def train(
 ) -> Training:
     """Evolve an operator and its parameters, store them in `out`, and give the held-out verdict.
 
-    `time` is in seconds, or text such as "90s" or "5m". Evolution stops at the end of the
-    generation in which it runs out, and the final race and the test follow. The same call
-    resumes a training that was interrupted.
+    `time` limits the whole call, once its kernels are compiled: seconds, or text such as "5m".
+    The same call resumes a training that was interrupted.
     """
     count = None if generations is None else _GENERATIONS.check(generations)
     length = Length("generation", count, seconds_in(time))
     job = for_folder(prepare(problem_class, options, extra=outer.PARAMETERS), out)
-    settings = outer_settings(job)
-    split = split_for_training(job.problems, job.seed, job.generated_tests)
-    command = command_line(["train"], problem_class, options, job)
-    notes = {"command": command, "settings": settings}
+    split_for_training(job.problems, job.seed, 1)  # a class that cannot be split gets no folder
+    slowness, settings = measure_slowness(job, length.seconds), outer_settings(job)
+    notes = {"command": command_line(["train"], problem_class, options, job), "settings": settings}
     with recording(out, job, {"verb": "train", **length.asked}, notes) as folder:
         if folder.result is not None:
             return Training.stored_in(folder)
+        job = planned(job, length.seconds, slowness)
+        split = split_for_training(job.problems, job.seed, job.generated_tests)
+        command = command_line(["train"], problem_class, options, job)
+        if length.steps is None and length.seconds is None:
+            length = length._replace(steps=USUAL_GENERATIONS)
         with (
             opened_study(folder.path, "generations", split.test[0].maximise) as study,
             Progress(options.get("progress", False)) as progress,
         ):
-            designer = Designer(job, split, folder, study, command)
-            result = _train(designer, settings, length, progress)
+            job.evaluator.watcher = progress.count_runs
+            result = _train(
+                Designer(job, split, folder, study, command, length), settings, progress
+            )
         folder.finish(result.to_json())
     return result
 
 
-def _train(designer: Designer, settings: Values, length: Length, progress: Progress) -> Training:
-    progress.stage("Tuning baselines and screening programs")
+def _train(designer: Designer, settings: Values, progress: Progress) -> Training:
     race, solver = designer.race, designer.race.evaluator.solver
-    baselines = Baselines(race, settings["expert_start"])
-    trainer = Trainer(race, baselines)
-    search = trainer.new_search(settings)
-    if length.steps is None and length.seconds is None:
-        length = length._replace(steps=search.generations)
     known = [race.pinned, *solver.known_good, *(each.parameters for each in solver.panel())]
-    progress.stage("Evolving", length.steps)
-    for last in trainer.evolve(search):
-        progress.reach(last.number, f"best {last.mean:.6g}, baseline {last.baseline_mean:.6g}")
-        if designer.record(_as_trial(last, race.space, known), last.best, length, last.number):
-            break
-    progress.stage("Racing the finalists")
-    champion = trainer.finish([*search.leaders, *designer.bests], designer.validation)
-    final = last._replace(best=champion, mean=trainer.mean_of(champion))
+    with race.evaluator.searching():
+        progress.stage("Tuning baselines")
+        baselines = Baselines(
+            designer.timetable.race_for(Phase.BASELINES), settings["expert_start"]
+        )
+        progress.stage("Screening starting programs")
+        trainer = Trainer(designer.timetable, baselines)
+        search = trainer.new_search(settings)
+        progress.stage("Evolving", designer.length.steps)
+        for last in trainer.evolve(search):
+            note = (
+                f"generation {last.number}, best {last.mean:.6g}, baseline {last.baseline_mean:.6g}"
+            )
+            progress.reach(last.number, note)
+            if designer.record(_as_trial(last, race.space, known), last.best, last.number):
+                break
+        progress.stage("Racing the finalists")
+        champion = trainer.finish(
+            [*search.leaders, *designer.bests[-_RECENT:]], designer.validation
+        )
+        final = last._replace(best=champion, mean=trainer.mean_of(champion))
     crowned = _as_trial(final, race.space, known)
     crowned.set_user_attr("champion", True)
     designer.study.crown(crowned)
     counts: dict[str, Any] = {"generations": last.number, "evolution_runs": last.runs}
-    return designer.conclude(Training, champion, baselines.panel, progress, **counts)
+    panel, founder = baselines.panel, designer.bests[0]
+    # The baseline may be the same program, and then its speed-up is measured only once.
+    founder = next(
+        (one for one in panel.finalists if one.key(race.space) == founder.key(race.space)), founder
+    )
+    return designer.conclude(Training, champion, panel, progress, founder, **counts)
 
 
 def _as_trial(generation: Generation, space: Space, known: Sequence[Values]) -> FrozenTrial:

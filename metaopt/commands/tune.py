@@ -9,10 +9,10 @@ from optuna.trial import TrialState
 
 from metaopt.commands.designing import Design, Designer, Length, outer_settings
 from metaopt.commands.job import Job, Options, prepare
+from metaopt.commands.planning import measure_slowness, planned
 from metaopt.commands.recording import command_line, for_folder, operator_digest, recording
 from metaopt.errors import InputError
 from metaopt.experiments.evaluation import Candidate
-from metaopt.experiments.race import Race
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Parameter, seconds_in
 from metaopt.problems.splits import Pool, Split, distinct, split_for_training
@@ -20,11 +20,12 @@ from metaopt.reporting.progress import Progress
 from metaopt.training import settings as outer_loop
 from metaopt.training.baselines import Baselines
 from metaopt.training.outer_space import OuterSpace
+from metaopt.training.phases import Phase, Timetable
 from metaopt.training.study import opened_study
 from metaopt.training.trainer import Trainer
 from metaopt.tuning.optuna_search import OptunaSearch, SearchSpace
 from metaopt.tuning.spaces import OperatorSpace
-from metaopt.tuning.tuner import adopt, ranked
+from metaopt.tuning.tuner import adopt
 
 _TRIALS = Parameter("trials", 100, limits=(1, 10**6))
 _OUTER_TRIALS = 20
@@ -68,27 +69,33 @@ def tune(
     if given and _operator_space(job, [given], []).is_empty:
         raise InputError("every parameter is set, so there is nothing to tune")
     seen = own.trained_on if own else frozenset[int]()
-    split, left_out = _split(job, seen)
+    _split(job, seen)  # a class that cannot be split gets no folder
     more = ["--outer"] if outer else ["--operator", own.name] if own else []
-    command = command_line(["tune"], problem_class, options, job, more)
+    slowness = measure_slowness(job, length.seconds)
     operators = {"operator": operator_digest(own)} if own else {}
     asked = {"verb": "tune --outer" if outer else "tune", "operators": operators, **length.asked}
-    with recording(out, job, asked, {"command": command}) as folder:
+    notes = {"command": command_line(["tune"], problem_class, options, job, more)}
+    with recording(out, job, asked, notes) as folder:
         if folder.result is not None:
             return Tuning.stored_in(folder)
+        job = planned(job, length.seconds, slowness)
+        split, left_out = _split(job, seen)
+        command = command_line(["tune"], problem_class, options, job, more)
         with (
             opened_study(folder.path, "trials", maximise=True) as study,
             Progress(options.get("progress", False)) as progress,
         ):
-            designer = Designer(job, split, folder, study, command, seen, left_out)
-            progress.stage("Tuning baselines")
-            baselines = Baselines(designer.race, outer_settings(job)["expert_start"])
-            plan = _outer_plan if outer else _plan
-            space, finish = plan(job, designer.race, baselines, given)
-            search = OptunaSearch(designer.race, space)
-            figures = _search(designer, search, length, progress)
-            progress.stage("Racing the finalists")
-            champion = finish(search.leaders, split.validation)
+            designer = Designer(job, split, folder, study, command, length, seen, left_out)
+            timetable, job.evaluator.watcher = designer.timetable, progress.count_runs
+            with job.evaluator.searching():
+                progress.stage("Tuning baselines")
+                expert = outer_settings(job)["expert_start"]
+                baselines = Baselines(timetable.race_for(Phase.BASELINES), expert)
+                space, finish = (_outer_plan if outer else _plan)(job, timetable, baselines, given)
+                search = OptunaSearch(designer.race, space)
+                figures = _search(designer, search, progress)
+                progress.stage("Racing the finalists")
+                champion = finish(search.leaders, split.validation)
             result = designer.conclude(Tuning, champion, baselines.panel, progress, **figures)
         folder.finish(result.to_json(), keep_journal=True)  # so that trials can be added
     return result
@@ -108,10 +115,10 @@ def _operator_space(job: Job, bases: list[Candidate], starts: list[Candidate]) -
 
 
 def _plan(
-    job: Job, race: Race, baselines: Baselines, given: Candidate | None
+    job: Job, timetable: Timetable, baselines: Baselines, given: Candidate | None
 ) -> tuple[SearchSpace, Finish]:
     """The first trials are the tuned baselines' settings, and then the solver's known good ones."""
-    tuned = baselines.finalists
+    tuned, race = baselines.finalists, timetable.race_for(Phase.CHAMPION)
     if given:
         bases, starts = [given], [given, *(adopt(race, given, each.values) for each in tuned)]
     else:
@@ -120,8 +127,8 @@ def _plan(
     starts = [*starts, *(adopt(race, untuned, good) for good in job.solver.known_good)]
 
     def finish(leaders: Sequence[Candidate], validation: Pool) -> Candidate:
-        challengers = [_as_challenger(each) for each in ranked(race, leaders, _FINALISTS)]
-        return baselines.champion(challengers, validation)
+        best = race.share(0.5).run(leaders, _FINALISTS)[:_FINALISTS]
+        return baselines.champion(race.share(0.5), list(map(_as_challenger, best)), validation)
 
     return _operator_space(job, bases, race.unique(starts)), finish
 
@@ -132,21 +139,19 @@ def _as_challenger(candidate: Candidate) -> Candidate:
 
 
 def _outer_plan(
-    job: Job, race: Race, baselines: Baselines, given: Candidate | None
+    job: Job, timetable: Timetable, baselines: Baselines, given: Candidate | None
 ) -> tuple[SearchSpace, Finish]:
-    trainer = Trainer(race, baselines)
+    trainer = Trainer(timetable, baselines)
     return OuterSpace(trainer, outer_settings(job), job.settings), trainer.finish
 
 
-def _search(
-    designer: Designer, search: OptunaSearch, length: Length, progress: Progress
-) -> dict[str, Any]:
-    progress.stage("Running trials", length.steps)
+def _search(designer: Designer, search: OptunaSearch, progress: Progress) -> dict[str, Any]:
+    progress.stage("Running trials", designer.length.steps)
     pruned, is_over = 0, False
     while not is_over:
         trial, best = search.step(), search.best_trial
         pruned += trial.state == TrialState.PRUNED
-        is_over = designer.record(trial, search.leaders[0], length, trial.number + 1)
+        is_over = designer.record(trial, search.leaders[0], trial.number + 1)
         progress.reach(trial.number + 1, f"best {best.user_attrs['mean']:.6g}, {pruned} pruned")
     figures = {"trials": trial.number + 1, "pruned": pruned}
     return figures | {"best_trial": best.number, "best_parameters": best.params}

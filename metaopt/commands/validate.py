@@ -17,6 +17,7 @@ from metaopt.commands.recording import (
 from metaopt.operator_file import Operator, load_operator
 from metaopt.problems.splits import split_for_validation
 from metaopt.reporting.progress import Progress
+from metaopt.training.phases import Phase, Timetable
 from metaopt.training.settings import EFFORT
 from metaopt.tuning.panel import Panel, tune_panel
 from metaopt.validation.held_out import HeldOutTest
@@ -55,18 +56,22 @@ def validate(
     left_out = sum(instance.is_among(seen) for instance in offered)
     progress = Progress(options.get("progress", False))
 
+    timetable, job.evaluator.watcher = Timetable(job.race(pool), None), progress.count_runs
+
     def prove() -> HeldOutTest:
-        race, panel = job.race(pool), Panel([], [])
+        race, panel = timetable.race_for(Phase.BASELINES), Panel([], [])
         if tuning:
             progress.stage("Tuning baselines")
-            panel = tune_panel(race, tunable).retuned(race, 2, [candidate.values])
+            with job.evaluator.searching():
+                panel = tune_panel(race, tunable).retuned(race.share(0.2), [candidate.values])
         progress.stage("Testing on unseen instances")
         baselines = fixed + (panel.everyone if against else panel.finalists)
+        race = timetable.race_for(Phase.VERDICT)
         return HeldOutTest(race, test, candidate, baselines, panel.everyone)
 
     if not out:
         with progress:
-            return prove().conclude(job.solver.size, left_out)
+            return prove().conclude(left_out)
     named = rivals if against else []
     more = ["--against", ",".join(rival.name for rival in named)] if named else []
     command = command_line(["validate", subject.name], problem_class, options, job, more)
@@ -76,10 +81,10 @@ def validate(
         if folder.result is not None:
             return folder.stored(lambda found: Recorded.from_json(found | {"folder": folder.path}))
         held_out = prove()
-        found = held_out.conclude(job.solver.size, left_out)
+        found = held_out.conclude(left_out)
         result = Recorded(**vars(found), folder=folder.path, command=command)
         progress.stage("Writing the report")
-        write_findings(folder, job, held_out, result)
+        write_findings(folder, job, timetable.race_for(Phase.REPORT), held_out, result)
         folder.finish(result.to_json())
     return result
 

@@ -3,10 +3,19 @@
 Moves are logged first and applied only when something needs to see them.
 """
 
+from metaopt.core import prices
 from metaopt.core.reals import decode_real
 from metaopt.core.state import KEPT_POWERS, LASTING_REGISTERS, LONG_AGO, NOTES, Positions, Search
 from metaopt.native.intrinsics import call, choose
 from metaopt.native.jit import inlined
+
+_HOTTEST = 1e100
+
+
+@inlined
+def fading_rate(search: Search, span: float) -> float:
+    """For a memory of about |span| n events."""
+    return 1.0 / (1.0 + min(abs(span), 1e9) * search.size)
 
 
 @inlined
@@ -67,8 +76,25 @@ def forget_history(search: Search) -> None:
         search.changed_at[position] = LONG_AGO
     for position in range(search.size if search.keeps_hints else 0):
         search.hints[position] = 0.0
+    for position in range(search.size if search.keeps_heat else 0):
+        search.heat[position] = 0.0
+    search.warmth, search.warming, search.heat_scale = 1.0, 0.0, 0.0
     if search.begin:
         call(search.begin, search)
+
+
+@inlined
+def _warm_moved(search: Search) -> None:
+    for index in range(search.log_length):
+        search.warmth *= 1.0 + search.warming
+        search.heat[search.log[index]] += search.warmth
+        if search.warmth > _HOTTEST:
+            for position in range(search.size):
+                search.heat[position] /= search.warmth
+            search.warmth = 1.0
+            search.steps += prices.ENTRY * search.size
+    search.heat_scale = search.size * search.warming / search.warmth
+    search.steps += prices.MOVE * search.log_length
 
 
 @inlined
@@ -78,5 +104,9 @@ def update_history(search: Search, gain: float, accepted: bool, recorded: bool) 
         search.changed_at[search.log[index]] = search.children
     if search.keeps_hints and search.log_length == 1:
         search.hints[search.log[0]] = choose(accepted, -gain, gain)
+    if search.keeps_heat and search.warming > 0.0:
+        if accepted:
+            _warm_moved(search)
+        search.warming = 0.0
     if search.learn:
         call(search.learn, search, accepted, recorded)

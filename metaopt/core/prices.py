@@ -3,17 +3,17 @@
 `studies/prices.py` measures how long a step takes in each shipped operator.
 """
 
-STEPS_PER_SECOND = 2e9  # nominal, for turning a time into a budget
+STEPS_PER_SECOND = 1.4e9  # nominal, for turning a time into a budget
 UNIT = 16  # of a budget under `--cost work`
 
 _INSTRUCTIONS_BY_PRICE = {
     0: "Nop Stp",
-    2: "Rnd Div Commit PickAny PickOne PickZero PickTop Place Lean Age Idle Unrest Change Winner "
-    "Forbid Cooling PickImproving Damage PickFresh Tried Walk Span Term Kind Depth Height",
-    3: "PickNext Switch MoveRecord SiteRecord KindRecord",
+    2: "Rnd Noise Div Commit PickAny PickOne PickZero PickTop Place Lean Age Idle Unrest Change "
+    "Winner Forbid Cooling PickImproving Damage PickFresh Tried Walk Span Term Kind Depth Height",
+    3: "Warm PickNext Switch MoveRecord SiteRecord KindRecord",
     4: "If Loop While Scatter Slack Raffle Power PickBeside Copy Grow Point",
     6: "IfRand PickNear PickViolated Again Pad",
-    8: "Exp PartRecord Borrow Live",
+    8: "Exp Stress PartRecord Borrow Live",
     10: "Insert Put Replace Alike Graft Splice",
     12: "PowerLaw Gap",
     16: "Gumbel Binomial Sweep",

@@ -13,7 +13,7 @@ def search_room(size: int, upkeep: frozenset[str]) -> dict[str, Any]:
     that is not kept up costs nothing."""
     return {
         **{f"keeps_{name}": True for name in upkeep},
-        **dict.fromkeys(("tried_at", "changed_at", "hints", "stamps"), size),
+        **dict.fromkeys(("tried_at", "changed_at", "hints", "stamps", "heat"), size),
         "size": size,
         "log_limit": _MOVES_PER_CELL * (size + 1),
         "log": (_MOVES_PER_CELL + 1) * (size + 1),  # cells add theirs after the limit

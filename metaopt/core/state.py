@@ -10,7 +10,7 @@ UNLIMITED = 1 << 62
 LONG_AGO = -(1 << 40)
 NO_FALLBACK = -1
 GIVEN = -1  # in place of a way to start: the solution that the user gave
-LASTING_REGISTERS, NOTES, KEPT_POWERS = 8, 2, 16
+LASTING_REGISTERS, NOTES, KEPT_POWERS = 8, 2, 61
 
 
 class Context(Block):
@@ -106,6 +106,7 @@ class Search(Positions):
     keeps_alone: Setting  # the population has one member
     keeps_best: Setting
     keeps_notes: Setting
+    keeps_heat: Setting
     failed: int  # a user's objective gave no number
     penalty: float
     inverse_scale: float
@@ -126,6 +127,11 @@ class Search(Positions):
     cooled_at: float  # the progress and the base that `cooled` was computed for
     cooled_base: float
     cooled: float
+    # Heat fades without being touched, because each move adds more than the last.
+    warmth: float  # what the next move adds
+    warming: float  # the share by which that grows for each of this child's moves
+    heat_scale: float
+    heat: Float64s
     registers: Float64s
     notes: Float64s
     powers: Float64s  # triples of a number, an exponent and their power

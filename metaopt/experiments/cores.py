@@ -7,6 +7,7 @@ from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, starmap
+from multiprocessing.pool import ThreadPool
 from typing import Any
 
 from metaopt.errors import InputError
@@ -32,12 +33,19 @@ class Cores:
 
     def map(self, solver: Solver, method: Method, tasks: Iterable[Task]) -> Iterator[Any]:
         function = getattr(solver, method)
+        if self.count > 1 and solver.in_process and isinstance(tasks, list):
+            return self._in_threads(function, tasks)
         if self.count > 1:
             return self._shared_out(function, iter(tasks), solver.in_process)
         if not solver.in_process:  # Python code sees Ctrl-C by itself
             return starmap(function, tasks)
         groups = [tasks] if isinstance(tasks, list) else ([task] for task in tasks)
         return chain.from_iterable(gathered(starmap(function, group)) for group in groups)
+
+    def _in_threads(self, function: Callable[..., Any], tasks: list[Task]) -> Iterator[Any]:
+        """joblib looks for results only every 10 ms, which is as long as many a race's stage."""
+        with ThreadPool(self.count) as pool:
+            yield from pool.imap(lambda task: function(*task), tasks)
 
     def _shared_out(
         self, function: Callable[..., Any], tasks: Iterator[Task], in_process: bool

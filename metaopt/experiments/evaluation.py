@@ -1,6 +1,7 @@
 """The one question that the layers above ask: how do these candidates do on these trials?"""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from importlib.util import find_spec
@@ -21,6 +22,8 @@ from metaopt.parameters import Space, Values, active
 from metaopt.problems.splits import Trial
 from metaopt.solvers.interface import OUTCOME, Budget, Outcomes, Run, Solver
 
+EVOLVED = "trained"
+
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
@@ -33,13 +36,17 @@ class Candidate:
     def program(self) -> Program:
         return simplify(bind(self.operator.program, self.values))
 
+    @property
+    def is_evolved(self) -> bool:
+        return self.operator.name == EVOLVED
+
     def with_values(self, values: Values) -> "Candidate":
         return Candidate(self.operator, {**self.values, **values})
 
     def with_program(self, program: Program) -> "Candidate":
         constants = {constant.name for constant in self.operator.constants}
         values = {name: value for name, value in self.values.items() if name not in constants}
-        return Candidate(Operator("trained", program), values)
+        return Candidate(Operator(EVOLVED, program), values)
 
     def settings(self, space: Space) -> dict[str, Any]:
         """The solver's parameters that matter."""
@@ -62,11 +69,21 @@ class Evaluator:
     solver: Solver
     where: Workers = field(default_factory=Cores)
     journal: Journal | None = None  # outcomes that it holds are not computed again
+    watcher: Callable[[int], None] | None = None  # is told the runs made so far
     runs_made: int = field(default=0, init=False)
 
     @property
     def workers(self) -> int:
         return self.where.count
+
+    @contextmanager
+    def searching(self) -> Iterator[None]:
+        """Meanwhile measured times mean little; see `Solver.searching`."""
+        usual, self.solver = self.solver, replace(self.solver, searching=True)
+        try:
+            yield
+        finally:
+            self.solver = usual
 
     def score(
         self,
@@ -107,6 +124,8 @@ class Evaluator:
 
     def _outcomes(self, tasks: list[Task]) -> Outcomes:
         self.runs_made += sum(len(task.trials) for task in tasks)
+        if self.watcher:
+            self.watcher(self.runs_made)
         if self.journal is None:
             return self._computed(tasks)
         data = self.journal.answer(_question(tasks), lambda: self._computed(tasks).tobytes())

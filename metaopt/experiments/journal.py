@@ -58,9 +58,12 @@ class Journal:
         self._database.execute("REPLACE INTO answers VALUES (?, ?, ?, ?)", row)
         return answer
 
-    def has_run_for(self, seconds: float) -> bool:
+    def seconds(self) -> float:
         """Counting the time before interruptions, but not the time to resume."""
-        return self.answer("time", lambda: bytes([monotonic() - self._began >= seconds])) != b"\0"
+        return self.measured("time", lambda: monotonic() - self._began)
+
+    def measured(self, question: str, measure: Callable[[], float]) -> float:
+        return float(self.answer(question, lambda: repr(measure()).encode()))
 
     def close(self) -> None:
         self._database.close()

@@ -10,7 +10,7 @@ from metaopt.machine.listing import format_line
 from metaopt.machine.program import without
 from metaopt.parameters import defaults
 
-_EFFORT = 16
+SAMPLES = 16
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ def ablate(race: Race, candidate: Candidate) -> Ablation:
         for name, value in candidate.settings(race.space).items()
         if value != usual[name]
     }
-    trials = race.pool.take(_EFFORT * race.runs)
+    trials = race.pool.take(SAMPLES * race.runs)
     contestants = [candidate, *variants.values()]
     values = race.evaluator.score(contestants, trials, race.budget, race.seed)["value"]
     losses = (values[0] - values[1:]) * (1 if trials[0].instance.maximise else -1)

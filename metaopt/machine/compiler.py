@@ -1,14 +1,16 @@
 """Compiling a program to native code: quickly and alone, or in one piece with a solver's loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
+from threading import Lock
 
 import numpy as np
 
 from metaopt.core.kind import Cells
 from metaopt.machine.assembler import ENTRY, KEPT_PROGRAMS, assemble
 from metaopt.machine.program import Program
-from metaopt.native.linking import Code, Effort, Kernel, Settings, link, symbol_of
+from metaopt.machine.table import Definition
+from metaopt.native.linking import Code, Effort, Kernel, Settings, bitcode_of, link, symbol_of
 
 
 class CompiledProgram:
@@ -41,12 +43,30 @@ def compile_into(
     return CompiledProgram(code, literals)
 
 
+def load_instructions(definitions: Iterable[Definition]) -> None:
+    """Compile now what programs would otherwise compile as they first need it."""
+    for each in definitions:
+        for function in filter(None, (each.function, each.guard, each.each)):
+            bitcode_of(symbol_of(function), function, True)
+
+
 def compile_loop(loop: Kernel, settings: Settings) -> Code:
     """For programs that are compiled alone."""
     return _linked(loop, "", (), tuple(settings.items()), Effort.FULL, True)
 
 
+class _Slot:
+    """Threads that want the same code wait for one of them to compile it."""
+
+    def __init__(self) -> None:
+        self.lock, self.code = Lock(), list[Code]()
+
+
 @lru_cache(maxsize=KEPT_PROGRAMS)  # what falls out is unloaded once no run holds it
+def _slot(*key: object) -> _Slot:
+    return _Slot()
+
+
 def _linked(
     entry: str | Kernel,
     text: str,
@@ -56,4 +76,7 @@ def _linked(
     lasting: bool,
 ) -> Code:
     named = {symbol_of(function): function for function in functions}
-    return link(entry, text, named, dict(settings), effort=effort, lasting=lasting)
+    with (slot := _slot(entry, text, functions, settings, effort)).lock:
+        if not slot.code:
+            slot.code = [link(entry, text, named, dict(settings), effort=effort, lasting=lasting)]
+    return slot.code[0]

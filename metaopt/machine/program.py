@@ -68,6 +68,15 @@ def features_of(program: Program) -> list[str]:
     return sorted({name for line in program for name in line.of_kind([Operand.FEATURE])})
 
 
+def shape_of(program: Program) -> tuple[object, ...]:
+    """Equal for programs that differ only in numbers other than 0, 1 and -1."""
+    return tuple(
+        (line.definition, operand if kind not in LITERALS or operand in (-1, 0, 1) else None)
+        for line in program
+        for kind, operand in ((None, None), *line.typed())
+    )
+
+
 def bind(program: Program, constants: Mapping[str, Any]) -> Program:
     """Replace named constants by their values."""
 
@@ -79,6 +88,14 @@ def bind(program: Program, constants: Mapping[str, Any]) -> Program:
         return replace(line, operands=operands)
 
     return tuple(bound(line) if str in map(type, line.operands) else line for line in program)
+
+
+def with_operands(program: Program, changes: Mapping[tuple[int, int], Any]) -> Program:
+    """Each change is keyed by a line's place and an operand's."""
+    lines = list(program)
+    for (at, index), value in changes.items():
+        lines[at] = lines[at].with_operand(index, value)
+    return tuple(lines)
 
 
 def without(program: Program, dropped: Collection[int]) -> Program:

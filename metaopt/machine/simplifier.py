@@ -18,11 +18,16 @@ def simplify(program: Program) -> Program:
     while True:
         needed: set[int] = set()
         _live_before(unfold(program), frozenset(), needed)
-        simpler = _keep(program, needed)
+        simpler = _keep(program, needed - _never_read(program))
         simpler = _without_single_pass(simpler)
         if simpler == program:
             return _chance_first(program)
         program = simpler
+
+
+def _never_read(program: Program) -> set[int]:
+    readers = {None, *(line.definition.name for line in program)}
+    return {at for at, line in enumerate(program) if line.definition.read_by not in readers}
 
 
 def _without_single_pass(program: Program) -> Program:

@@ -60,6 +60,7 @@ class Trait(Flag):
     REMEMBERS = auto()  # changes something that outlasts the call
     SEES_MOVES = auto()  # depends on the moves made so far
     SCORES = auto()  # reads the objective
+    DRAWS = auto()  # gives a random number
     PICKS = auto()  # gives a position
     EXPERT = auto()  # is a family's hand-designed heuristic
 
@@ -76,6 +77,7 @@ class Definition:
     upkeep: frozenset[str]  # what a run must keep up to date for it
     uses: frozenset[str]  # hidden state of the call that it reads
     sets: frozenset[str]  # and that it writes
+    read_by: str | None  # the instruction that reads what this one remembers
     function: Callable[..., float]
     guard: Callable[..., float] | None  # a loop ends when this gives 0
     each: Callable[..., float] | None  # what a loop writes before the pass of that number
@@ -117,14 +119,16 @@ class Group:
         upkeep: str = "",
         uses: str = "",
         sets: str = "",
+        read_by: str | None = None,
         guard: Callable[..., float] | None = None,
         each: Callable[..., float] | None = None,
     ) -> Callable[[Function], Function]:
         def register(function: Function) -> Function:
             kinds = tuple(map(Operand, operands))
             kept, used, changed = (frozenset(one.split()) for one in (upkeep, uses, sets))
+            state = kept, used, changed, read_by
             INSTRUCTIONS[name] = Definition(
-                name, kinds, traits, self.name, needs, kept, used, changed, function, guard, each
+                name, kinds, traits, self.name, needs, *state, function, guard, each
             )
             return function
 

@@ -46,7 +46,7 @@ class Alphabet:
             case Operand.PERCENT:
                 return float(rng.integers(1, 100))
             case Operand.REAL | Operand.WEIGHT:
-                return _rounded(one_of(rng, (-1, 1)) * 10 ** rng.uniform(-1.5, 1.3))
+                return rounded(one_of(rng, (-1, 1)) * 10 ** rng.uniform(-1.5, 1.3))
         if self.cells and rng.random() < _CELL_CHANCE:
             return -int(rng.integers(1, REGISTERS + 1))
         if registers and rng.random() < (0.5 if kind is Operand.OUT else 0.85):
@@ -65,7 +65,7 @@ class Alphabet:
         return Line(kind, tuple(operands))
 
 
-def _rounded(value: float) -> float:
+def rounded(value: float) -> float:
     return float(f"{value:.3g}")
 
 
@@ -143,20 +143,47 @@ def nudge_number(rng: Generator, alphabet: Alphabet, program: Program) -> Progra
         value = round(value) if round(value) != old else old + one_of(rng, (-1, 1))
         value = max(min(value, 1 << 20), -(1 << 20))
     else:
-        value = _rounded(-value if kind is not Operand.PERCENT and rng.random() < 0.1 else value)
+        value = rounded(-value if kind is not Operand.PERCENT and rng.random() < 0.1 else value)
     return _with_line(program, at, program[at].with_operand(index, value))
 
 
-def _add_term(rng: Generator, alphabet: Alphabet, program: Program) -> Program:
-    """Blend a new reading into a number just before it is used; single lines could not."""
-    uses = [(at, used) for at, line in enumerate(program) for used in line.of_kind([Operand.IN])]
-    if not uses or not alphabet.readings:
-        return _insert(rng, alphabet, program)
-    at, register = one_of(rng, uses)
-    spare = _spare_register(rng, program)
-    reading = alphabet.line(rng, program[:at], one_of(rng, alphabet.readings))
-    blend = Line(INSTRUCTIONS[one_of(rng, ("Add", "Add", "Mul"))], (register, register, spare))
-    return inserted(program, at, (reading.with_operand(0, spare), blend))
+def _sample_a_set(rng: Generator, alphabet: Alphabet, program: Program) -> Program:
+    """Where a loop goes through a whole set, draw a few of its members."""
+    picks = {
+        each.name.replace("Pick", "Each"): each
+        for each in alphabet.definitions
+        if each.name.startswith("Pick")
+    }
+    loops = [at for at, line in enumerate(program) if line.definition.name in picks]
+    if not loops:
+        return _change_instruction(rng, alphabet, program)
+    line = program[at := one_of(rng, loops)]
+    head = Line(INSTRUCTIONS["Rpt"], (int(2 ** rng.uniform(2, 6)), line.span))
+    pick = Line(picks[line.definition.name], line.operands[:1])
+    return inserted(_with_line(program, at, head), at + 1, (pick,))
+
+
+def _change_pick(rng: Generator, alphabet: Alphabet, program: Program) -> Program:
+    """Pick a position in another way, or take the best of several picks by some reading."""
+    places = [at for at, line in enumerate(program) if line.has(Trait.PICKS)]
+    local = [each for each in alphabet.readings if Operand.POSITION in each.operands]
+    if not places or not local:
+        return _change_instruction(rng, alphabet, program)
+    pick = program[at := one_of(rng, places)]
+    if rng.random() < 0.5 or INSTRUCTIONS["Winner"] not in alphabet.definitions:
+        kind = one_of(rng, [each for each in alphabet.definitions if Trait.PICKS in each.traits])
+        new = alphabet.line(rng, program[:at], kind).with_operand(0, pick.operands[0])
+        return _with_line(program, at, new)
+    position, spare = pick.operands[0], _spare_register(rng, program)
+    reading = alphabet.line(rng, (), one_of(rng, local)).with_operand(0, spare)
+    head = Line(INSTRUCTIONS["Rpt"], (one_of(rng, _COUNTS[2:]), 3))
+    loop = (
+        head,
+        pick,
+        reading.with_operand(1, position),
+        Line(INSTRUCTIONS["Offer"], (position, spare)),
+    )
+    return inserted(_with_line(program, at, Line(INSTRUCTIONS["Winner"], (position,))), at, loop)
 
 
 def _spare_register(rng: Generator, program: Program) -> int:
@@ -197,7 +224,7 @@ def crossover(rng: Generator, program: Program, donor: Program) -> Program:
 
 
 _EDITS = [_insert, replace_line, _change_operand, _wrap]
-_EDITS += 2 * [_delete, _change_instruction, _add_term]
+_EDITS += [_sample_a_set, _change_instruction, *2 * [_delete, _change_pick]]
 
 
 def mutate(rng: Generator, alphabet: Alphabet, program: Program) -> Program:

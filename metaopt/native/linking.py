@@ -9,11 +9,12 @@ import ctypes
 import hashlib
 import sys
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from enum import Enum
 from functools import cache, lru_cache
 from itertools import count
-from typing import Any
+from typing import Any, NamedTuple
 
 from llvmlite import binding as llvm
 
@@ -42,7 +43,6 @@ def symbol_of(function: Kernel) -> str:
     return f"{function.__module__}.{function.__name__}"
 
 
-@cache
 def _target_machine(level: int = 1) -> Any:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
@@ -55,9 +55,8 @@ def _target_machine(level: int = 1) -> Any:
     )
 
 
-@cache
 def _quick_passes() -> Any:
-    """These few do as well as -O1 here, in half its time. Made once: llvmlite never frees them."""
+    """These few do as well as -O1 here, in half its time."""
     passes = llvm.create_new_module_pass_manager()
     passes.add_always_inliner_pass()
     passes.add_global_dead_code_eliminate_pass()
@@ -69,38 +68,60 @@ def _quick_passes() -> Any:
     return passes
 
 
-def _optimise(module: Any, entry: str, effort: Effort) -> None:
+class _Tools(NamedTuple):
+    machine: Any
+    quick_passes: Any
+
+
+_spare_tools: dict[Effort, list[_Tools]] = {effort: [] for effort in Effort}
+
+# llvmlite makes every call under one lock. These two take most of the time, and they touch only a
+# module in a context of its own and tools that one thread has borrowed.
+for _name in ("LLVMPY_RunNewModulePassManager", "LLVMPY_TargetMachineEmitToMemory"):
+    getattr(llvm.ffi.lib, _name)._lock = nullcontext()
+
+
+@contextmanager
+def _borrowed(effort: Effort) -> Iterator[_Tools]:
+    """They are used again, because llvmlite never frees passes."""
+    spare = _spare_tools[effort]
+    with COMPILE_LOCK:
+        tools = spare.pop() if spare else _Tools(_target_machine(effort.value), _quick_passes())
+    yield tools
+    spare.append(tools)
+
+
+def _optimise(module: Any, entry: str, effort: Effort, tools: _Tools) -> None:
     for function in module.functions:
         if not function.is_declaration and function.name != entry:
             function.linkage = llvm.Linkage.internal
     for variable in module.global_variables:
         if not variable.is_declaration:
             variable.linkage = llvm.Linkage.internal
-    machine, tuning = (
-        _target_machine(effort.value),
-        llvm.create_pipeline_tuning_options(effort.value),
-    )
+    machine, tuning = tools.machine, llvm.create_pipeline_tuning_options(effort.value)
     tuning.loop_vectorization = tuning.loop_unrolling = effort is Effort.FULL
     tuning.loop_interleaving, tuning.slp_vectorization = effort is Effort.FULL, False
-    _quick_passes().run(module, llvm.create_pass_builder(machine, tuning))
+    tools.quick_passes.run(module, llvm.create_pass_builder(machine, tuning))
     if effort is not Effort.QUICK:
         builder = llvm.create_pass_builder(machine, tuning)
         builder.getModulePassManager().run(module, builder)
 
 
 @cache
-def _bitcode(name: str, function: Kernel, is_inlined: bool) -> bytes:
+def bitcode_of(name: str, function: Kernel, is_inlined: bool) -> bytes:
     """What is inlined is optimised now, since quick code gets little more."""
 
     def build() -> bytes:
         module = kernel_module(name, function)
         if is_inlined:
             module.get_function(name).add_function_attribute("alwaysinline")
-        _optimise(module, name, Effort.PLAIN if is_inlined else Effort.QUICK)
+        with _borrowed(effort := Effort.PLAIN if is_inlined else Effort.QUICK) as tools:
+            _optimise(module, name, effort, tools)
         return bytes(module.as_bitcode())
 
     file = cache_folder(function.__module__, __name__) / f"{name}{'-inlined' * is_inlined}.bc"
-    return kept(file, build)
+    with COMPILE_LOCK:  # Numba's modules share one context
+        return kept(file, build)
 
 
 def _reader(symbol: str, value: int | str | None) -> str:
@@ -119,9 +140,10 @@ def _object_code(
     settings: Mapping[str, int | str],
     entry: str,
     effort: Effort,
+    tools: _Tools,
 ) -> bytes:
     """A line that names the symbols it needs, then the object file."""
-    bitcodes, machine = [_bitcode(*part) for part in parts], _target_machine(effort.value)
+    bitcodes, machine = [bitcode_of(*part) for part in parts], tools.machine
     context = llvm.create_context()  # of its own, or every module's constants would pile up
     target = f'target triple = "{machine.triple}"\ntarget datalayout = "{machine.target_data}"\n'
     module = llvm.parse_assembly(target + text, context)
@@ -130,7 +152,7 @@ def _object_code(
     read = [each.name for each in module.functions if each.name.startswith(SETTING_PREFIX)]
     readers = (_reader(name, settings.get(name.removeprefix(SETTING_PREFIX))) for name in read)
     module.link_in(llvm.parse_assembly(target + "\n".join(readers), context))
-    _optimise(module, entry, effort)
+    _optimise(module, entry, effort, tools)
     needed = " ".join(function.name for function in module.functions if function.is_declaration)
     code: bytes = machine.emit_object(module)
     module.close()
@@ -196,11 +218,12 @@ def link(
     name = entry if isinstance(entry, str) else symbol_of(entry)
 
     def build() -> bytes:
-        return _object_code(text, parts, known, name, effort)
+        with _borrowed(effort) as tools:
+            return _object_code(text, parts, known, name, effort, tools)
 
+    if not lasting:
+        return Code(build(), name)
     with COMPILE_LOCK:
-        if not lasting:
-            return Code(build(), name)
         homes = sorted({cache_folder(function.__module__).name for _, function, _ in parts})
         key = hashlib.sha256(f"{homes} {name} {text} {sorted(known.items())}".encode())
         return Code(kept(cache_folder(__name__) / f"{key.hexdigest()[:24]}.o", build), name)

@@ -117,7 +117,7 @@ def _word_bounds(codes: NDArray[np.uint8]) -> tuple[Int32s, Int32s]:
 
 def _indices(at: Places) -> Any:
     if isinstance(at, range):
-        return np.arange(at.start, at.stop, at.step, np.int32)
+        return np.arange(at.start, at.stop, at.step, dtype=np.int32)
     return np.asarray(at, np.int32)
 
 

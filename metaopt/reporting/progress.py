@@ -13,7 +13,7 @@ _NO_BAR = "{desc} [{elapsed}{postfix}]"
 
 class Progress:
     def __init__(self, shown: bool, delay: float = 0) -> None:
-        self._shown, self._delay = shown, delay
+        self._shown, self._delay, self._note = shown, delay, ""
         self._bar: tqdm[Any] | None = None
 
     def __enter__(self) -> Self:
@@ -25,14 +25,21 @@ class Progress:
 
     def stage(self, name: str, total: int | None = None) -> None:
         self.__exit__()
+        self._note, form = "", _BAR if total else _NO_BAR
         if self._shown:
-            self._bar = tqdm(
-                desc=name, total=total, bar_format=_BAR if total else _NO_BAR, delay=self._delay
+            self._bar = tqdm(desc=name, total=total, bar_format=form, delay=self._delay, miniters=0)
+
+    def count_runs(self, runs: int) -> None:
+        if self._bar is not None:
+            self._bar.set_postfix_str(
+                ", ".join(filter(None, [self._note, f"{runs:,} runs"])), False
             )
+            self._bar.update(0)
 
     def reach(self, count: float, note: str = "") -> None:
         if self._bar is not None:
             self._bar.set_postfix_str(note, refresh=False)
+            self._note = note
             self._bar.update(count - self._bar.n)
 
 

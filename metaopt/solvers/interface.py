@@ -24,6 +24,7 @@ from metaopt.parameters import Space, Values, checked
 from metaopt.problems.splits import Pool, Trial
 
 _SPECIAL = ("operator", "budget", "published")  # keys of a class's settings that are no parameters
+_MANY = 10**6
 _PROFILED = 4  # instances
 COSTS = ("work", "evaluations")
 
@@ -54,6 +55,7 @@ OUTCOME = np.dtype(
         ("steps", "f8"),  # the work done
         ("seconds", "f8"),
         ("feasible", "?"),
+        ("solved", "?"),  # it ended there, because nothing can be better
     ]
 )
 Outcomes = NDArray[np.void]
@@ -109,13 +111,8 @@ def censored_outcomes(spent: Float64s, errors: Float64s, limit: int) -> Outcomes
     outcomes["value"] = np.where(errors > 0, limit, np.minimum(spent, limit))
     outcomes["found"] = outcomes["value"] / limit
     outcomes["quality"] = -outcomes["found"] - errors
-    outcomes["feasible"] = True
+    outcomes["feasible"], outcomes["solved"] = True, errors == 0
     return outcomes
-
-
-def was_solved(outcomes: Outcomes) -> NDArray[np.bool_]:
-    """Of censored outcomes."""
-    return np.asarray(outcomes["quality"] == -outcomes["found"])
 
 
 class Profile(ABC):
@@ -146,10 +143,10 @@ class Solver(ABC):
     traced: bool = False  # runs report their improvements
     class_settings: Values = field(default_factory=dict)  # see ProblemClass.settings
     thorough: bool = False  # there are runs enough to repay compiling the fastest code
+    searching: bool = False  # times do not count, so compile the fastest code only where it pays
     watcher: Watcher | None = None  # of long runs, which must then be made in this process
 
     name: ClassVar[str]
-    revision: ClassVar[int] = 1  # it rises when a seed comes to give another training
     # Settings for tuning to start from, besides the defaults.
     known_good: ClassVar[Sequence[Values]] = ()
 
@@ -221,11 +218,18 @@ class Solver(ABC):
         return f"{budget.cost} to a solution"
 
     @abstractmethod
-    def effort(self, budget: Budget) -> float:
-        """The runs that a race can afford for each candidate in its first stage.
+    def nominal_seconds(self, budget: Budget) -> float:
+        """A whole run's CPU time at fixed rates. It is never measured, so that a seed repeats."""
 
-        It follows from the budget, not from measured time, so that a seed repeats.
-        """
+    def budget_for(self, seconds: float, cost: str) -> int:
+        """That of a run of so much nominal time, to three digits."""
+        amount = seconds * _MANY / self.nominal_seconds(Budget(_MANY, cost))
+        return max(round(float(f"{amount:.3g}")), 1)
+
+    @property
+    def least_budget(self) -> float:
+        """Below this, a shortened run says too little about a long one."""
+        return math.inf
 
     @property
     def in_process(self) -> bool:

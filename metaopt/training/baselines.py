@@ -12,8 +12,7 @@ from metaopt.tuning.panel import tune_panel
 
 class Baselines:
     def __init__(self, race: Race, expert: bool) -> None:
-        self._race, self.expert = race, expert
-        self.panel = tune_panel(race, race.evaluator.solver.panel())
+        self.expert, self.panel = expert, tune_panel(race, race.evaluator.solver.panel())
 
     def allowed(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """Those that a search may start from and fall back on."""
@@ -23,8 +22,8 @@ class Baselines:
     def finalists(self) -> list[Candidate]:
         return self.allowed(self.panel.finalists)
 
-    def champion(self, challengers: Sequence[Candidate], validation: Pool) -> Candidate:
+    def champion(self, race: Race, challengers: Sequence[Candidate], validation: Pool) -> Candidate:
         """The best challenger, or the strongest baseline if none beats it."""
         # The baselines get to try whatever parameters the search has found.
-        self.panel = self.panel.retuned(self._race, 2, [challengers[0].values])
-        return final_race(replace(self._race, pool=validation), challengers, self.finalists)
+        self.panel = self.panel.retuned(race.share(0.4), [challengers[0].values])
+        return final_race(replace(race.share(0.6), pool=validation), challengers, self.finalists)

@@ -1,49 +1,63 @@
 """From the search's leaders to one short operator that has beaten the baselines."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 
 from metaopt.experiments.evaluation import Candidate
-from metaopt.experiments.race import Race, standard_error
-from metaopt.machine.program import without
-from metaopt.machine.variation import Alphabet
-from metaopt.training.linear_gp import nudge
+from metaopt.experiments.race import Race
+from metaopt.experiments.ranking import is_clear
+from metaopt.machine.program import Program, without
+from metaopt.solvers.interface import Budget
 
-_POLISHING_ROUNDS = 4
-_NUDGES = 24
-_PRUNING_ROUNDS = 8
-_DUEL_EFFORT = 64
+_PRUNING_ROUNDS = 3
+_IDLE_RUNS = 3
+_LOSS, _WIN = 0.5, 1.0  # standard errors
+
+
+def _cuts(program: Program) -> list[range]:
+    """Each block and each line, the longest first."""
+    spans = {(at, n) for at, line in enumerate(program) for n in (0, line.span or 0)}
+    return [range(at, at + 1 + n) for at, n in sorted(spans, key=lambda span: (-span[1], -span[0]))]
+
+
+def _cut(candidate: Candidate, lines: Collection[int]) -> Candidate:
+    return candidate.with_program(without(candidate.program, lines))
+
+
+def without_idle_lines(race: Race, candidate: Candidate) -> Candidate:
+    """Drop what changes no run. Counted in evaluations, a run does not notice a line's price."""
+    if race.is_late():
+        return candidate
+    trials, budget = race.pool.take(_IDLE_RUNS), race.budget
+    if budget.cost == "work":
+        spent = race.evaluator.score([candidate], trials, budget, race.seed)["evaluations"].max()
+        budget = Budget(spent, "evaluations", work_cap=budget.work_cap)
+
+    def runs(candidates: Sequence[Candidate], count: int) -> list[object]:
+        found = race.evaluator.score(candidates, trials[:count], budget, race.seed)
+        return found[["quality", "found"]].tolist()  # type: ignore[no-any-return]
+
+    cuts = _cuts(candidate.program)[: race.afford(4 * len(candidate.program))]
+    own, *others = runs([candidate, *(_cut(candidate, cut) for cut in cuts)], 1)
+    expected, dropped = runs([candidate], _IDLE_RUNS), set[int]()
+    for cut in (cut for cut, other in zip(cuts, others, strict=True) if other == own):
+        shorter = _cut(candidate, more := {*dropped, *cut})
+        if more != dropped and shorter.program and runs([shorter], _IDLE_RUNS) == expected:
+            dropped = more
+    return _cut(candidate, dropped) if dropped else candidate
 
 
 def prune(race: Race, candidate: Candidate) -> Candidate:
     """Drop lines and blocks for as long as the result is no worse than the original."""
-    original = candidate
-    for _ in range(race.afford(_PRUNING_ROUNDS)):
-        program = candidate.program
-        cuts = {(at, at + 1 + n) for at, line in enumerate(program) for n in (0, line.span or 0)}
-        shorter = [candidate.with_program(without(program, range(*cut))) for cut in sorted(cuts)]
-        if not (shorter := [each for each in shorter if each.program]):
+    original = candidate = without_idle_lines(race, candidate)
+    part = race.share(1 / (2 * _PRUNING_ROUNDS))
+    for _ in range(_PRUNING_ROUNDS):
+        shorter = [_cut(candidate, cut) for cut in reversed(_cuts(candidate.program))]
+        if not (shorter := [each for each in shorter if each.program]) or race.is_late():
             break
-        quality = race.score([candidate, *shorter], 2 * race.runs)["quality"]
-        if idle := [
-            each
-            for each, row in zip(shorter, quality[1:], strict=True)
-            if (row == quality[0]).all()
-        ]:
-            shorter = [min(idle, key=lambda each: len(each.program))]
-        best = race.run(shorter)[0].candidate
-        quality = race.score([best, candidate, original], 16 * race.runs)["quality"]
-        leads = quality[0] - quality[1:]
-        if leads[0].any() and leads[1].mean() < -standard_error(leads[1]):
+        best = part.run(shorter[: race.afford(len(shorter))], 1)[0]
+        if is_clear(part.contest([original, best]).leads(0, 1), _LOSS):
             break
         candidate = best
-    return candidate
-
-
-def polish(race: Race, alphabet: Alphabet, candidate: Candidate) -> Candidate:
-    for _ in range(_POLISHING_ROUNDS):
-        nudged = [nudge(race, alphabet, candidate) for _ in range(race.afford(_NUDGES))]
-        candidate = race.with_effort(2).run([candidate, *nudged], 3)[0].candidate
     return candidate
 
 
@@ -51,11 +65,9 @@ def final_race(
     race: Race, finalists: Sequence[Candidate], baselines: Sequence[Candidate]
 ) -> Candidate:
     """On validation instances. The strongest baseline wins unless it is clearly beaten."""
-    race = replace(race, effort=race.pool.covering(4 * race.runs))
-    groups = race.run_groups([finalists, baselines])
-    champion, strongest = (standings[0].candidate for standings in groups)
+    champion, strongest = (race.share(0.25).run(group)[0] for group in (finalists, baselines))
     # Fresh runs, because the winner of a race has been lucky.
-    duel = race.score([champion, strongest], _DUEL_EFFORT // 4 * race.runs)["quality"]
-    lead = duel[0] - duel[1]
-    is_new = champion.operator.tier is None
-    return champion if is_new and lead.mean() > standard_error(lead) else strongest
+    duel = race.share(0.5).contest([champion, strongest])
+    means = duel.outcomes["quality"].mean(axis=1)
+    is_ahead = is_clear(duel.leads(0, 1), _WIN) and means[0] >= means[1]
+    return champion if is_ahead and champion.operator.tier is None else strongest

@@ -16,8 +16,6 @@ _LEADERS = 5
 
 
 class HillClimber:
-    generations = 10
-
     def __init__(self, race: Race, alphabet: Alphabet, founder: Candidate) -> None:
         self._race, self._alphabet = race, alphabet
         self._founder = founder.with_program(_padded(founder.program))
@@ -27,8 +25,7 @@ class HillClimber:
         climbers = [self._founder] * _RESTARTS
         for _ in range(_ITERATIONS):
             climbers = self._fitter(climbers, [self._changed(each) for each in climbers])
-        standings = self._race.run([*self.leaders, *climbers], _LEADERS)
-        self.leaders = [standing.candidate for standing in standings[:_LEADERS]]
+        self.leaders = self._race.share(0.3).run([*self.leaders, *climbers], _LEADERS)[:_LEADERS]
 
     def _changed(self, climber: Candidate) -> Candidate:
         program = climber.operator.program
@@ -37,7 +34,9 @@ class HillClimber:
         return climber.with_program(program)
 
     def _fitter(self, old: Sequence[Candidate], new: Sequence[Candidate]) -> list[Candidate]:
-        means = self._race.score([*old, *new], _RUNS)["quality"].mean(axis=1)
+        if self._race.is_late():
+            return list(old)
+        means = self._race.heat([*old, *new], _RUNS).outcomes["quality"].mean(axis=1)
         return [new[at] if means[len(old) + at] >= means[at] else old[at] for at in range(len(old))]
 
 

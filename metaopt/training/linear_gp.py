@@ -1,40 +1,45 @@
-"""Linear GP over programs and parameters."""
+"""Linear GP over programs and parameters.
+
+A new part seldom helps until the numbers around it are tuned again. So a generation screens its
+children cheaply, grows and tunes the most promising, and only then races them against the leaders.
+"""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from metaopt.errors import InputError
 from metaopt.experiments.evaluation import Candidate
-from metaopt.experiments.race import Race, Standing
-from metaopt.machine import variation
-from metaopt.machine.simplifier import simplify
+from metaopt.experiments.race import Race, Record
+from metaopt.machine.terms import has_scores
 from metaopt.machine.variation import Alphabet
 from metaopt.parameters import Values
 from metaopt.selection import select
+from metaopt.training.breeding import Child, breed
+from metaopt.training.champion import without_idle_lines
+from metaopt.training.growth import grow
 from metaopt.training.outer_selection import TOURNAMENT, choose_parents
-from metaopt.tuning.tuner import adopt, perturb
 
-MAX_LINES = 48
-_SURVIVORS = 10
-_OF_ONE_SHAPE = 3  # so that variants of one program's numbers cannot take every place
+_SCREENING, _GROWING, _DECIDING = 0.2, 0.67, 0.13  # shares of a generation
+_SURVIVORS = 5
+_OF_ONE_SHAPE = 2  # so that variants of one program's numbers cannot take every place
+_PROMISING = 3
+_FOUNDERS_TURNS = (2, 5, 9, 14)  # generations
+_FRESH_SHARE = 0.4  # of the runs that the leaders are judged on, in each generation
 _ATTEMPTS = 8
 
 
 class LinearGp:
-    generations = 15
+    """`race` has the allowance of one generation."""
 
     def __init__(
         self, race: Race, alphabet: Alphabet, founders: Sequence[Candidate], settings: Values
     ) -> None:
         self._race, self._alphabet, self._founders = race, alphabet, founders
-        self._offspring, self._scheme = (
-            race.afford(settings["offspring"]),
-            settings["outer_selection"],
-        )
-        self._racing = settings["racing"]
-        self.leaders = _survivors(race.run(founders, _SURVIVORS))
+        self._offspring = race.afford(settings["offspring"])
+        self._scheme, self._racing = settings["outer_selection"], settings["racing"]
+        self._record, self.leaders, self._generation = Record(), _survivors(founders), 0
+        self._ungrown = [each for each in self.leaders[1:] if has_scores(each.program)]
         self._parents = self._by_rank()
 
     def _by_rank(self) -> Iterator[Candidate]:
@@ -46,62 +51,61 @@ class LinearGp:
         )
 
     def step(self) -> None:
-        race, entrants = self._race, self._entrants()
-        if self._scheme == "tournament":
-            rank = race.run if self._racing else race.run_in_full
-            self.leaders = _survivors(rank(entrants, _SURVIVORS))
+        if not self._generation:  # hand-written programs have parts for other classes too
+            self.leaders = [without_idle_lines(self._race, self.leaders[0]), *self.leaders[1:]]
             self._parents = self._by_rank()
-            return
-        # The scheme's matrix stands in for the race's first stage.
-        parents, ranking = choose_parents(race, entrants, _ATTEMPTS * self._offspring, self._scheme)
-        going_on = [entrants[0], *ranking[: len(ranking) // 3]]
-        self.leaders = _survivors(race.with_effort(2).run(going_on, _SURVIVORS))
-        self._parents = iter(parents)
+        race, children = self._race, self._children()
+        self._generation += 1
+        ranked = self._screened([self.leaders[0], *children])
+        promising = [children[each] for each in ranked if each in children]
+        best = [each.candidate for each in promising[:_PROMISING]]
+        entrants = [*self.leaders, *self._grown(ranked[0], promising), *best]
+        self._record.refresh(race.pool, _FRESH_SHARE)
+        self.leaders = _survivors(race.share(_DECIDING).run(entrants, 2, self._record))
+        if self._scheme == "tournament":
+            self._parents = self._by_rank()
 
-    def _entrants(self) -> list[Candidate]:
-        """The leaders and their children. When racing, a duplicate is replaced by another child."""
-        entrants, space = list(self.leaders), self._race.space
-        seen = {each.key(space) for each in entrants}
+    def _children(self) -> dict[Candidate, Child]:
+        """When racing, a duplicate is replaced by another child."""
+        children, space = dict[Candidate, Child](), self._race.space
+        seen = {each.key(space) for each in self.leaders}
         for parent in self._parents:
-            if len(entrants) == len(self.leaders) + self._offspring:
+            if len(children) >= self._offspring:
                 break
-            if (child := self._breed(parent)) and not (self._racing and child.key(space) in seen):
-                entrants.append(child)
-                seen.add(child.key(space))
-        return entrants
+            for child in breed(
+                self._race, self._alphabet, parent, [*self.leaders, *self._founders]
+            ):
+                if not (self._racing and child.candidate.key(space) in seen):
+                    children[child.candidate] = child
+                    seen.add(child.candidate.key(space))
+        return children
 
-    def _breed(self, parent: Candidate) -> Candidate | None:
-        rng, program, draw = self._race.rng, parent.program, self._race.rng.random()
-        if draw < 0.45:
-            return nudge(self._race, self._alphabet, parent)
-        if draw < 0.6:
-            mate = variation.one_of(rng, [*self.leaders, *self._founders])
-            program = variation.crossover(rng, program, mate.program)
-            parent = adopt(self._race, parent, mate.values) if rng.random() < 0.2 else parent
-        else:
-            for _ in range(rng.geometric(0.6)):
-                program = variation.mutate(rng, self._alphabet, program)
-        try:
-            program = simplify(program)
-        except InputError:  # it unfolds to too many lines
-            return None
-        return parent.with_program(program) if 0 < len(program) <= MAX_LINES else None
+    def _screened(self, entrants: list[Candidate]) -> list[Candidate]:
+        race = self._race.share(_SCREENING)
+        if self._scheme == "tournament":
+            return race.run(entrants, _PROMISING) if self._racing else race.run_in_full(entrants)
+        parents, ranking = choose_parents(race, entrants, _ATTEMPTS * self._offspring, self._scheme)
+        self._parents = iter(parents)
+        return ranking
 
-
-def nudge(race: Race, alphabet: Alphabet, candidate: Candidate) -> Candidate:
-    """Change only numbers and parameters, so that nothing needs compiling."""
-    if race.rng.random() < 0.4:
-        return perturb(race, candidate)
-    program = candidate.program
-    for _ in range(race.rng.geometric(0.5)):
-        program = variation.nudge_number(race.rng, alphabet, program)
-    child = candidate.with_program(program)
-    return perturb(race, child) if race.rng.random() < 0.3 else child
+    def _grown(self, best: Candidate, promising: Sequence[Child]) -> list[Candidate]:
+        """From the best child. Now and then it is the turn of a founder that has not been grown,
+        whose form may take terms better."""
+        race = self._race.share(_GROWING)
+        parent = promising[0].parent if promising and promising[0].term else best
+        if self._generation in _FOUNDERS_TURNS and self._ungrown:
+            parent = without_idle_lines(race, self._ungrown.pop(0))
+        terms = [
+            each.term
+            for each in promising[: len(promising) // 4]
+            if each.term and each.parent is parent
+        ]
+        return grow(race, self._alphabet, parent, terms)
 
 
-def _survivors(standings: Sequence[Standing]) -> list[Candidate]:
+def _survivors(ranked: Sequence[Candidate]) -> list[Candidate]:
     shapes, kept = Counter[object](), []
-    for candidate, _ in standings:
+    for candidate in ranked:
         shape = tuple(line.definition for line in candidate.program)
         shapes[shape] += 1
         if shapes[shape] <= _OF_ONE_SHAPE:

@@ -13,6 +13,7 @@ from metaopt.selection.schemes import SCHEMES
 
 TOURNAMENT = 3
 _SAMPLE_RATE = 0.5
+_MOST_RUNS = 32  # of each candidate
 
 
 def choose_parents(
@@ -22,7 +23,8 @@ def choose_parents(
 
     A scheme that skips runs gets more instances, so that every scheme costs about the same.
     """
-    trials = race.pool.take(round(race.runs / (_SAMPLE_RATE if SCHEMES[scheme].plan else 1)))
+    runs = min(max(race.affordable / len(candidates), 2), _MOST_RUNS)
+    trials = race.pool.take(round(runs / (_SAMPLE_RATE if SCHEMES[scheme].plan else 1)))
     quality = np.full((len(candidates), len(trials)), np.nan)
 
     def run(wanted: NDArray[np.bool_]) -> Float64s:

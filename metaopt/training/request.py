@@ -28,7 +28,7 @@ def comparable(old: Request, new: Request) -> Request:
     The probe of a user's objective must still agree, since it may be the only record of it.
     """
     added = {key: one for key, one in new.items() if key.startswith("setting ")}
-    return {**added, **old, **({} if CODE in new else {PROBE: new[PROBE]})}
+    return {**added, **old, **({} if CODE in new and not new.get("time") else {PROBE: new[PROBE]})}
 
 
 def _edited(old: Any, new: Any) -> list[str]:

@@ -11,15 +11,16 @@ from metaopt.experiments.race import Race
 from metaopt.parameters import Values
 from metaopt.problems.splits import Pool, Trial
 from metaopt.training.baselines import Baselines
-from metaopt.training.champion import polish, prune
+from metaopt.training.champion import prune
 from metaopt.training.hill_climber import HillClimber
 from metaopt.training.linear_gp import LinearGp
+from metaopt.training.phases import Phase, Timetable
 from metaopt.training.screening import screen
+from metaopt.tuning.panel import refine
 
 # Scored on evaluations alone, programs would grow without end, and training with them.
 _WORK_CAP = 16
-_WORK_OVER_BASELINES = 2  # roughly, what evolved programs cost for each evaluation
-_MONITOR_EFFORT = 4
+_MONITOR_SAMPLES = 4
 
 Search = LinearGp | HillClimber
 
@@ -35,22 +36,28 @@ class Generation(NamedTuple):
 
 
 class Trainer:
-    def __init__(self, race: Race, baselines: Baselines) -> None:
-        self._race, self._baselines = race, baselines
-        self._capped = replace(race, budget=replace(race.budget, work_cap=_WORK_CAP))
-        if race.budget.cost != "work":
-            self._capped = self._capped.with_effort(1 / _WORK_OVER_BASELINES)
-        self._alphabet = race.evaluator.solver.alphabet(expert=baselines.expert)
+    def __init__(self, timetable: Timetable, baselines: Baselines) -> None:
+        self._timetable, self._race, self._baselines = timetable, timetable.race, baselines
+        self._alphabet = self._race.evaluator.solver.alphabet(expert=baselines.expert)
+
+    def _capped(self, phase: Phase) -> Race:
+        race = self._timetable.race_for(phase)
+        return replace(race, budget=replace(race.budget, work_cap=_WORK_CAP))
 
     @cached_property
-    def _founders(self) -> list[Candidate]:
-        tuned = self._baselines.finalists
-        return tuned + screen(self._capped, tuned, self._baselines.expert)
+    def founders(self) -> list[Candidate]:
+        """Hand-written programs, best first. The best is tuned further, so that no mere tuning
+        can later pass for evolution."""
+        race, tuned = self._capped(Phase.STARTS), self._baselines.finalists
+        sketches = screen(race.share(0.5), tuned, self._baselines.expert)
+        best, *others = race.share(0.15).run([*reversed(tuned), *sketches], 3)
+        return [refine(race.share(0.35), best), *others]
 
     def new_search(self, settings: Values) -> Search:
+        race = self._capped(Phase.GENERATION)
         if settings["search"] == "hill-climber":
-            return HillClimber(self._capped, self._alphabet, self._baselines.panel.everyone[0])
-        return LinearGp(self._capped, self._alphabet, self._founders, settings)
+            return HillClimber(race, self._alphabet, self._baselines.panel.everyone[0])
+        return LinearGp(race, self._alphabet, self.founders, settings)
 
     def advance(self, search: Search) -> int:
         """Make one generation, on fresh instances where there are any. Gives the runs it took."""
@@ -71,8 +78,7 @@ class Trainer:
 
     @cached_property
     def _monitored(self) -> list[Trial]:
-        pool = self._race.pool
-        return pool.take(pool.covering(_MONITOR_EFFORT * self._race.runs))
+        return self._race.pool.take(_MONITOR_SAMPLES * self._race.runs)
 
     def mean_of(self, candidate: Candidate) -> float:
         """Over the runs that generations are compared on."""
@@ -82,8 +88,8 @@ class Trainer:
 
     def finish(self, entrants: Sequence[Candidate], validation: Pool) -> Candidate:
         """The champion, or the strongest baseline if none beats it."""
-        race = self._capped
-        finalists = [standing.candidate for standing in race.with_effort(2).run(entrants, 3)[:3]]
-        short = prune(race, polish(race, self._alphabet, finalists[0]))
-        champion = self._baselines.champion([short, *finalists], validation)
+        race = self._capped(Phase.CHAMPION)
+        best = race.share(0.2).run(entrants)[0]
+        best = best if best.operator.tier else prune(race.share(0.4), best)
+        champion = self._baselines.champion(race.share(0.4), [best], validation)
         return champion if champion.operator.tier else champion.with_program(champion.program)

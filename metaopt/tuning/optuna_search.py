@@ -2,21 +2,39 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import optuna
 from optuna.trial import FrozenTrial, Trial, TrialState
 
 from metaopt.experiments.evaluation import Candidate
-from metaopt.experiments.race import Race, Standing
+from metaopt.experiments.race import Race
+from metaopt.experiments.ranking import is_clear
 from metaopt.parameters import Values
 from metaopt.problems.splits import stream
-from metaopt.solvers.interface import OUTCOME
+from metaopt.solvers.interface import OUTCOME, Outcomes
 
 _RUNS_PER_EFFORT = 32
 _STAGES = (1 / 8, 1 / 4, 1 / 2, 1)
 _LEADERS = 12
+_CLEAR_LEAD = 0.7  # standard errors
+
+
+class Standing(NamedTuple):
+    candidate: Candidate
+    outcomes: Outcomes
+
+    @property
+    def merit(self) -> tuple[float, float]:
+        """Mean quality; among equals, finding it sooner."""
+        quality, found = self.outcomes["quality"], self.outcomes["found"]
+        return round(float(quality.mean()), 12), -float(found.mean())
+
+    def is_clearly_ahead_of(self, other: "Standing") -> bool:
+        lead = self.outcomes["quality"] - other.outcomes["quality"]
+        lead = lead if lead.any() else other.outcomes["found"] - self.outcomes["found"]
+        return is_clear(lead, _CLEAR_LEAD)
 
 
 class SearchSpace(Protocol):

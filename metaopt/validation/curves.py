@@ -15,7 +15,7 @@ from metaopt.validation.statistics import mean_interval
 
 BUDGET_FACTORS = (1 / 16, 1 / 8, 1 / 4, 1 / 2, 1, 2)
 _MOST_STEPS = 24
-_HISTORY_EFFORT = 8
+_FEWEST_RUNS, _MOST_RUNS = 6, 128
 
 
 class Estimate(NamedTuple):
@@ -69,7 +69,9 @@ def history_curve(
     race: Race, validation: Pool, bests: Sequence[Candidate], baseline: Candidate
 ) -> list[HistoryPoint]:
     """`bests` has a candidate for each step. A long history is sampled."""
-    steps = np.unique(np.linspace(0, len(bests) - 1, _MOST_STEPS).round().astype(int)).tolist()
+    most = min(max(int(race.affordable / (2 * _FEWEST_RUNS)), 2), _MOST_STEPS)
+    most = 1 if race.is_late() else most
+    steps = np.unique(np.linspace(0, len(bests) - 1, most).round().astype(int)).tolist()
     shown = list(dict.fromkeys(bests[step] for step in steps))
     trained, held_out = (
         dict(zip(shown, _leads(replace(race, pool=pool), shown, baseline), strict=True))
@@ -79,7 +81,9 @@ def history_curve(
 
 
 def _leads(race: Race, candidates: Sequence[Candidate], baseline: Candidate) -> list[Estimate]:
-    trials = race.pool.take(race.pool.covering(_HISTORY_EFFORT * race.runs))
+    trials = race.pool.take(
+        min(max(int(race.affordable / (2 * len(candidates) + 2)), _FEWEST_RUNS), _MOST_RUNS)
+    )
     found = race.evaluator.score([baseline, *candidates], trials, race.budget, race.seed)
     leads = (found["value"][1:] - found["value"][0]) * (1 if trials[0].instance.maximise else -1)
     _, instance = np.unique([each.instance.fingerprint for each in trials], return_inverse=True)

@@ -1,7 +1,7 @@
 """Testing an operator against baselines on held-out instances."""
 
 from collections.abc import Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from functools import partial
 
 import numpy as np
@@ -9,14 +9,18 @@ import numpy as np
 from metaopt.core.family import Instance
 from metaopt.experiments.evaluation import Candidate
 from metaopt.experiments.race import Race
+from metaopt.experiments.ranking import is_clear
 from metaopt.native.blocks import Float64s
 from metaopt.parameters import active
 from metaopt.problems.splits import Trial, stream
-from metaopt.solvers.interface import Outcomes, was_solved
+from metaopt.solvers.interface import Outcomes
 from metaopt.validation import statistics
 from metaopt.validation.curves import BUDGET_FACTORS, BudgetPoint, budget_curves, shortfalls
 from metaopt.validation.results import (
+    AHEAD,
+    BEHIND,
     BETTER,
+    LEVEL,
     NO_DIFFERENCE,
     WORSE,
     Comparison,
@@ -24,18 +28,21 @@ from metaopt.validation.results import (
     Speedup,
     Validation,
 )
-from metaopt.validation.speedup import BudgetScan, least, point_of
+from metaopt.validation.speedup import least, scan_budgets, to_a_solution
 from metaopt.validation.wording import summarise
 
-_RUNS_PER_EFFORT = 100  # test runs of each operator, for each run of a race's first stage
-_FEWEST_REPEATS = 3
+_TESTING, _SCANNING, _LENGTHENING = 0.3, 0.4, 0.15  # shares of the allowance
+_MOST_RUNS = 1600  # of each operator
+_LONGER_RUNS, _FEWEST_LONGER = (10, 100), 6
+_PACED_INSTANCES = 8
 
 
 class HeldOutTest:
     """`reserves` are baselines that lost on the training instances, but may win at other budgets.
 
     The race holds training instances only, and is used to retune baselines. `looks` counts
-    the verdicts that this test set has given, with this one.
+    the verdicts that this test set has given, with this one. `founder` is the hand-written program
+    that the operator was evolved from.
     """
 
     def __init__(
@@ -46,97 +53,150 @@ class HeldOutTest:
         baselines: Sequence[Candidate],
         reserves: Sequence[Candidate] = (),
         looks: int = 1,
+        founder: Candidate | None = None,
     ) -> None:
-        self._solver, self._looks = race.evaluator.solver, looks
+        self._solver, self._looks, self._founder = race.evaluator.solver, looks, founder
         self._race, self.instances, self._reserves = race, instances, reserves
         self.candidate, self._baselines = candidate, list(baselines)
-        wanted = round(_RUNS_PER_EFFORT * race.effort / len(instances))
-        self._repeats = max(wanted, _FEWEST_REPEATS)
         self._streams = stream(race.seed, "test runs")
-        self._speedups: dict[str | None, Speedup] = {}
-        contestants = list(dict.fromkeys([candidate, *baselines]))
-        self._outcomes = dict(zip(contestants, self._run(contestants, 1), strict=True))
-        tests = [statistics.signed_rank_test(self._lead(each, "quality")) for each in baselines]
-        corrected = statistics.holm([looks * test.p_value for test in tests])
-        self._tests = {
-            baseline: test._replace(p_value=p_value)
-            for baseline, test, p_value in zip(baselines, tests, corrected, strict=True)
-        }
+        self._speedups: dict[tuple[Candidate, ...], Speedup] = {}
+        self._shown = list(dict.fromkeys([candidate, *baselines]))
+        self._outcomes = self._test(list(dict.fromkeys([*self._shown, founder or candidate])))
+        self._repeats = self._outcomes[candidate].shape[1]
+        self._tests = self._corrected(baselines)
 
-    def _run(self, candidates: Sequence[Candidate], factor: float, once: bool = False) -> Outcomes:
+    def _test(self, contestants: list[Candidate]) -> dict[Candidate, Outcomes]:
+        """The first runs show what a run costs, which is less where runs end at a solution."""
+        first, race = self._run(contestants, 1, 1), self._race
+        afforded = _TESTING * race.seconds / race.spent_on(first.reshape(len(first), -1))
+        if (more := int(min(afforded, _MOST_RUNS / len(self.instances))) - 1) > 0:
+            first = np.dstack([first, self._run(contestants, 1, more)])
+        return dict(zip(contestants, first, strict=True))
+
+    def _corrected(self, rivals: Sequence[Candidate]) -> dict[Candidate, statistics.PairedTest]:
+        tests = [statistics.signed_rank_test(self._lead(each)) for each in rivals]
+        corrected = statistics.holm([self._looks * test.p_value for test in tests])
+        triples = zip(rivals, tests, corrected, strict=True)
+        return {rival: test._replace(p_value=p_value) for rival, test, p_value in triples}
+
+    def _run(
+        self, candidates: Sequence[Candidate], factor: float, repeats: int, count: int | None = None
+    ) -> Outcomes:
         """Candidates by instances by repeats. Each candidate has streams of its own."""
-        repeats = 1 if once else max(round(self._repeats / max(factor, 1) ** 0.75), 1)
-        trials = [Trial(each, repeat) for each in self.instances for repeat in range(repeats)]
+        instances = self.instances[:count]
+        trials = [Trial(each, repeat) for each in instances for repeat in range(repeats)]
         seeds = self._streams.integers(1 << 62, size=len(candidates)).tolist()
         budget = self._race.budget.times(factor)
         outcomes = self._race.evaluator.score(candidates, trials, budget, seeds)
-        return outcomes.reshape(len(candidates), len(self.instances), repeats)
+        return outcomes.reshape(len(candidates), len(instances), repeats)
+
+    def _merits(self, outcomes: Outcomes) -> Float64s:
+        """For each instance. Solving it e times sooner is worth one unit of the objective."""
+        merits = outcomes["quality"].mean(axis=1)
+        if self._solver.is_censored:  # their quality has the time in it
+            return np.asarray(merits)
+        saved = -np.log(np.where(outcomes["solved"], outcomes["found"], 1).clip(1e-6, 1))
+        magnitudes = [each.magnitude for each in self.instances[: len(merits)]]
+        return np.asarray(merits + saved.mean(axis=1) / magnitudes)
 
     def _means(self, candidate: Candidate, field: str) -> Float64s:
         return np.asarray(self._outcomes[candidate][field].mean(axis=1))
 
-    def _lead(self, baseline: Candidate, field: str) -> Float64s:
-        return self._means(self.candidate, field) - self._means(baseline, field)
+    def _lead(self, baseline: Candidate) -> Float64s:
+        return self._merits(self._outcomes[self.candidate]) - self._merits(self._outcomes[baseline])
 
-    def _verdict(self, baseline: Candidate) -> str:
+    def _value_lead(self, baseline: Candidate) -> Float64s:
+        return self._means(self.candidate, "value") - self._means(baseline, "value")
+
+    def _verdict(self, baseline: Candidate, test: statistics.PairedTest) -> str:
         """A significant test counts only if the ranks and the means all point the same way."""
-        p_value, effect = self._tests[baseline]
         direction = 1 if self.instances[0].maximise else -1
-        leads = self._lead(baseline, "quality").mean(), self._lead(baseline, "value").mean()
-        if p_value >= statistics.ALPHA or min(effect * leads[0], effect * direction * leads[1]) < 0:
+        leads = [self._lead(baseline).mean(), direction * self._value_lead(baseline).mean()]
+        leads = leads[:1] if self._ends_at_solutions else leads
+        if test.p_value >= statistics.ALPHA or min(test.effect_size * lead for lead in leads) < 0:
             return NO_DIFFERENCE
-        return BETTER if effect > 0 else WORSE
+        return BETTER if test.effect_size > 0 else WORSE
+
+    @property
+    def _ends_at_solutions(self) -> bool:
+        """Then what matters is how soon."""
+        is_usual = self._outcomes[self.candidate]["solved"].mean() >= 0.5
+        return bool(is_usual and not self._solver.is_censored)
 
     def _strongest_first(self, panel: Sequence[Candidate]) -> list[Candidate]:
-        return sorted(panel, key=lambda each: -self._means(each, "quality").mean())
+        return sorted(panel, key=lambda each: self._lead(each).mean())
 
-    def _speedup(self, tier: str | None) -> Speedup:
-        if tier not in self._speedups:
-            panel, reserves = (
-                [each for each in group if each.operator.tier == tier]
-                for group in (self._strongest_first(self._baselines), self._reserves)
-            )
-            first = point_of(self._outcomes[panel[0]])
-            scan = BudgetScan(self._race, panel, reserves, first, self._run_one)
-            self._speedups[tier] = scan.speedup(point_of(self._outcomes[self.candidate]))
-        return self._speedups[tier]
+    def _speedup(self, panel: Sequence[Candidate]) -> Speedup:
+        """Against baselines of one tier, the strongest first."""
+        race, own, first = self._race, self._outcomes[self.candidate], self._outcomes[panel[0]]
+        if self._ends_at_solutions:
+            return to_a_solution(own, first, race.budget.cost, race.seed)
+        tier = panel[0].operator.tier
+        reserves = [each for each in self._reserves if tier and each.operator.tier == tier]
+        reserves = reserves or [each for each in panel if each is self._founder]
+        key = tuple(panel[:1] if reserves else panel)
+        if key not in self._speedups:
+            # The general operators are the likeliest to be far behind, and to use it all.
+            part = race.share(_SCANNING * (1 if tier == "general" else 0.5))
+            self._speedups[key] = scan_budgets(part, panel, reserves, first, own, self._run_one)
+        return self._speedups[key]
 
-    def _compare(self, panel: list[Candidate]) -> Comparison:
-        strongest = self._strongest_first(panel)[0]
-        if self.candidate in panel and self._verdict(strongest) != WORSE:
-            strongest, speedup = self.candidate, Speedup(1.0, 1.0)
+    def _compare(self, tests: dict[Candidate, statistics.PairedTest], family: int) -> Comparison:
+        """`family` counts the tests that the p-values were corrected for."""
+        panel, cost = self._strongest_first(list(tests)), self._race.budget.cost
+        strongest = panel[0]
+        if self.candidate in panel and self._verdict(strongest, tests[strongest]) != WORSE:
+            strongest, speedup = self.candidate, Speedup(1.0, 1.0, None, (1.0, 1.0))
         else:
             tiers = dict.fromkeys(each.operator.tier for each in panel)
-            speedup = least([self._speedup(tier) for tier in tiers])
-        rng = stream(self._race.seed, "bootstrap")
-        verdict, tests = self._verdict(strongest), self._looks * len(self._tests)
+            groups = ([each for each in panel if each.operator.tier == tier] for tier in tiers)
+            speedup = least(list(map(self._speedup, groups)), cost)
+        rng, test = stream(self._race.seed, "bootstrap"), tests[strongest]
+        verdict = self._verdict(strongest, test)
         # Work only stands in for time, so a lead in work alone is no win.
-        is_slower = verdict == BETTER and self._race.budget.cost == "work" and speedup.time < 1
+        is_slower = verdict == BETTER and cost == "work" and speedup.time < 1
         return Comparison(
             verdict=NO_DIFFERENCE if is_slower else verdict,
             is_slower=is_slower,
             baseline=strongest.operator.name,
             mean=float(self._means(self.candidate, "value").mean()),
             baseline_mean=float(self._means(strongest, "value").mean()),
-            p_value=self._tests[strongest].p_value,
-            effect_size=self._tests[strongest].effect_size,
-            interval=statistics.mean_interval(self._lead(strongest, "value"), rng),
+            p_value=test.p_value,
+            effect_size=test.effect_size,
+            interval=statistics.mean_interval(self._value_lead(strongest), rng),
             speedup=speedup,
             test_instances=len(self.instances),
-            enough_instances=len(self.instances) >= statistics.fewest_instances(tests),
+            enough_instances=len(self.instances)
+            >= statistics.fewest_instances(self._looks * family),
         )
 
-    def _run_one(self, candidate: Candidate, factor: float, once: bool) -> Outcomes:
+    def _run_one(self, candidate: Candidate, factor: float) -> Outcomes:
         """A machine's speed drifts, so times are scaled by the operator's just before and after."""
-        before = self._pace()
-        outcomes: Outcomes = self._run([candidate], factor, once)[0]
+        before, repeats = self._pace(), max(round(self._repeats / max(factor, 1)), 1)
+        outcomes: Outcomes = self._run([candidate], factor, repeats)[0]
         outcomes["seconds"] *= 2 / (before + self._pace())
         return outcomes
 
     def _pace(self) -> float:
-        race, trials = self._race, [Trial(each, 0) for each in self.instances]
-        now = race.evaluator.score([self.candidate], trials, race.budget, race.seed)["seconds"]
-        return float(now.mean() / self._outcomes[self.candidate]["seconds"].mean())
+        now = self._run([self.candidate], 1, 1, _PACED_INSTANCES)[0]
+        then = self._outcomes[self.candidate][:_PACED_INSTANCES]
+        return float(
+            now["seconds"].sum() / now["steps"].sum() * then["steps"].sum() / then["seconds"].sum()
+        )
+
+    def _longer_runs(self) -> dict[str, str]:
+        """Against the strongest baseline as it is, as far as the allowance goes."""
+        rival, found = self._strongest_first(self._baselines)[0], {}
+        left = _LENGTHENING * self._race.affordable
+        for factor in _LONGER_RUNS if rival is not self.candidate else ():
+            count = min(int(left / (2 * factor)), len(self.instances))
+            if count < _FEWEST_LONGER or self._race.is_late():
+                break
+            own, other = map(self._merits, self._run([self.candidate, rival], factor, 1, count))
+            sides = {AHEAD: own - other, BEHIND: other - own}
+            found[str(factor)] = next((side for side in sides if is_clear(sides[side], 1)), LEVEL)
+            left -= 2 * factor * count
+        return found
 
     def _entry(self, name: str, values: Float64s, candidate: Candidate | None = None) -> Entry:
         optima = np.array([each.optimum or np.nan for each in self.instances], float)
@@ -145,20 +205,20 @@ class HeldOutTest:
         entry = partial(Entry, name, mean=float(values.mean()), gap=gap, values=values.tolist())
         if candidate is None:
             return entry("yardstick", {}, infeasible_runs=0, p_value=None, seconds=None)
-        solved = was_solved(self._outcomes[candidate]).mean()
+        solved = self._outcomes[candidate]["solved"].mean()
         return entry(
             candidate.operator.tier,
             active(self._race.space, candidate.values),
             infeasible_runs=int((~self._outcomes[candidate]["feasible"]).sum()),
             seconds=float(self._means(candidate, "seconds").mean()),
             p_value=None if candidate is self.candidate else self._tests[candidate].p_value,
-            solved=float(solved) if self._solver.is_censored else None,
+            solved=float(solved) if self._solver.is_censored or self._ends_at_solutions else None,
         )
 
     def _entries(self) -> list[Entry]:
         entries = [
             self._entry(each.operator.name, self._means(each, "value"), each)
-            for each in self._outcomes
+            for each in self._shown
         ]
         yardsticks = {
             "greedy": [self._solver.greedy_value(one) for one in self.instances],
@@ -167,35 +227,43 @@ class HeldOutTest:
         known = {name: values for name, values in yardsticks.items() if None not in values}
         return entries + [self._entry(name, np.array(known[name], float)) for name in known]
 
-    def budget_curves(self, size: int) -> list[list[BudgetPoint]]:
+    def budget_curves(self, race: Race) -> list[list[BudgetPoint]]:
         """For the operator and each baseline, as they are. Call it after `conclude`."""
-        contestants, values = list(self._outcomes), {}
+        values, size = {}, self._solver.size
+        count = max(int(race.affordable / len(self._shown) / sum(BUDGET_FACTORS)), _FEWEST_LONGER)
+        is_share = self._solver.is_censored or self._ends_at_solutions
         for factor in BUDGET_FACTORS:
-            known = np.array(list(self._outcomes.values()))
-            outcomes = known if factor == 1 else self._run(contestants, factor, once=True)
-            found = was_solved(outcomes) if self._solver.is_censored else outcomes["value"]
-            values[self._race.budget.times(factor).for_size(size)] = found.mean(axis=2)
-        shown = values if self._solver.is_censored else shortfalls(values, self.instances)
-        return budget_curves(values, shown, self._race.seed)
+            if factor == 1:
+                outcomes = np.array([self._outcomes[each][:count] for each in self._shown])
+            elif race.is_late():
+                continue
+            else:
+                outcomes = self._run(self._shown, factor, 1, count)
+            found = outcomes["solved" if is_share else "value"]
+            values[race.budget.times(factor).for_size(size)] = found.mean(axis=2)
+        shown = values if is_share else shortfalls(values, self.instances[:count])
+        return budget_curves(values, shown, race.seed)
 
-    def conclude(self, size: int, left_out: int = 0) -> Validation:
-        overall = self._compare(self._baselines)
-        general = [each for each in self._baselines if each.operator.tier != "expert"]
-        is_part = 0 < len(general) < len(self._baselines)
-        against_general = self._compare(general) if is_part else overall
-        is_baseline = self.candidate in self._baselines
-        cost = self._race.budget.cost
-        return Validation(
+    def conclude(self, left_out: int = 0) -> Validation:
+        tests, budget = self._tests, self._race.budget
+        overall = self._compare(tests, len(tests))
+        evolution = self._compare(self._corrected([self._founder]), 1) if self._founder else None
+        general = {each: test for each, test in tests.items() if each.operator.tier != "expert"}
+        is_part = 0 < len(general) < len(tests)
+        found = Validation(
             **{field.name: getattr(overall, field.name) for field in fields(Comparison)},
-            general=against_general,
-            summary=summarise(overall, against_general, cost, is_baseline, self._looks),
+            general=self._compare(general, len(tests)) if is_part else overall,
+            evolution=evolution,
+            longer_runs=self._longer_runs(),
+            summary="",
             entries=self._entries(),
             instances=[instance.name for instance in self.instances],
             runs_per_instance=self._repeats,
-            budget=self._race.budget.for_size(size),
-            cost=cost,
-            measure=self._solver.measure(self._race.budget),
+            budget=budget.for_size(self._solver.size),
+            cost=budget.cost,
+            measure=self._solver.measure(budget),
             looks=self._looks,
             maximised=self.instances[0].maximise,
             left_out=left_out,
         )
+        return replace(found, summary=summarise(found, self.candidate in self._baselines))

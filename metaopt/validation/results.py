@@ -1,9 +1,11 @@
 """What a validation finds."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from itertools import takewhile
 from typing import Any, Self
 
 BETTER, NO_DIFFERENCE, WORSE = "better", "no difference", "worse"
+AHEAD, LEVEL, BEHIND = "ahead", "level", "behind"
 
 
 @dataclass(frozen=True)
@@ -13,6 +15,8 @@ class Speedup:
     evaluations: float
     time: float
     limit: str | None = None  # "at least" or "at most", if it is capped or no budget matched
+    # 95%, of the time under `--cost work` and otherwise of the evaluations.
+    interval: tuple[float, float] | None = None
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,9 @@ class Comparison:
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:
         typed = dict(content)
-        typed.update(interval=tuple(typed["interval"]), speedup=Speedup(**typed["speedup"]))
+        speedup = Speedup(**typed["speedup"])
+        speedup = replace(speedup, interval=speedup.interval and (*speedup.interval,))
+        typed.update(interval=tuple(typed["interval"]), speedup=speedup)
         return cls(**typed)
 
 
@@ -68,12 +74,26 @@ class Validation(Comparison):
     left_out: int  # instances that the operator was trained on
     measure: str = field(default="objective", kw_only=True)  # what the means are of
     looks: int = field(default=1, kw_only=True)  # verdicts that this test set has given
+    # The operator against the best tuned hand-written program that a training started from.
+    evolution: Comparison | None = field(default=None, kw_only=True)
+    # By multiples of the budget: "ahead", "level" or "behind", against the strongest baseline.
+    longer_runs: dict[str, str] = field(default_factory=dict, kw_only=True)
+
+    @property
+    def holds_up_to(self) -> int:
+        """The longest run, in budgets, up to which the operator was never seen behind."""
+        kept = takewhile(lambda factor: self.longer_runs[factor] != BEHIND, self.longer_runs)
+        return max(map(int, kept), default=1)
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 
     @classmethod
     def from_json(cls, content: dict[str, Any]) -> Self:
-        general = Comparison.from_json(content["general"])
+        parts = {
+            key: Comparison.from_json(content[key])
+            for key in ("general", "evolution")
+            if content.get(key)
+        }
         entries = [Entry(**entry) for entry in content["entries"]]
-        return super().from_json(content | {"general": general, "entries": entries})
+        return super().from_json(content | parts | {"entries": entries})

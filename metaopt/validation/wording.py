@@ -1,6 +1,6 @@
 """The verdict as one plain sentence."""
 
-from metaopt.validation.results import BETTER, NO_DIFFERENCE, WORSE, Comparison
+from metaopt.validation.results import BEHIND, BETTER, NO_DIFFERENCE, WORSE, Comparison, Validation
 
 _RELATIONS = {BETTER: "better than", NO_DIFFERENCE: "no different from", WORSE: "worse than"}
 
@@ -10,6 +10,8 @@ def _relation(comparison: Comparison, role: str, cost: str) -> str:
     if comparison.verdict == BETTER:
         ratio, unit = (speedup.time, "CPU time") if cost == "work" else (speedup.evaluations, cost)
         figures += f", speed-up {speedup.limit or 'of'} {ratio:.1f}x in {unit}"
+        if speedup.interval and not speedup.limit:
+            figures += ", 95% interval {:.1f} to {:.1f}".format(*speedup.interval)
         figures += f", but {speedup.time:.2g}x in CPU time" if speedup.time < 1 else ""
     if comparison.is_slower:
         figures = f"it leads at equal work, with {figures}"
@@ -18,23 +20,32 @@ def _relation(comparison: Comparison, role: str, cost: str) -> str:
     return f"{_RELATIONS[comparison.verdict]} {comparison.baseline}, the {role} ({figures})"
 
 
-def summarise(
-    overall: Comparison, general: Comparison, cost: str, is_baseline: bool, looks: int
-) -> str:
-    reuse = f" The extension reuses the test set, so p-values are multiplied by {looks}."
-    return _verdict(overall, general, cost, is_baseline) + (reuse if looks > 1 else "")
+def summarise(found: Validation, is_baseline: bool) -> str:
+    sentences = [_verdict(found, is_baseline)]
+    if found.enough_instances and not is_baseline:
+        if found.evolution:
+            relation = _relation(found.evolution, "hand-written start of its evolution", found.cost)
+            sentences.append(f"It is {relation}.")
+        if behind := [factor for factor, side in found.longer_runs.items() if side == BEHIND]:
+            sentences.append(f"In runs {behind[0]} times as long it is behind {found.baseline}.")
+    if found.looks > 1:
+        sentences.append(
+            f"The extension reuses the test set, so p-values are multiplied by {found.looks}."
+        )
+    return " ".join(sentences)
 
 
-def _verdict(overall: Comparison, general: Comparison, cost: str, is_baseline: bool) -> str:
-    count = overall.test_instances
-    if not overall.enough_instances:
+def _verdict(found: Validation, is_baseline: bool) -> str:
+    count = found.test_instances
+    if not found.enough_instances:
         return f"There are too few test instances for any verdict ({count})."
-    if is_baseline and overall.verdict == NO_DIFFERENCE:
-        return f"No difference: no operator was found that beats {overall.baseline}, so use that."
-    clauses = [_relation(overall, "strongest baseline", cost)]
-    if general.baseline != overall.baseline:
-        clauses.append(_relation(general, "strongest general one", cost))
+    if is_baseline and found.verdict == NO_DIFFERENCE:
+        return f"No difference: no operator was found that beats {found.baseline}, so use that."
+    clauses = [_relation(found, "strongest baseline", found.cost)]
+    if found.general.baseline != found.baseline:
+        clauses.append(_relation(found.general, "strongest general one", found.cost))
     summary = f"On {count} unseen instances the operator is {', and '.join(clauses)}."
-    if overall.verdict != NO_DIFFERENCE and overall.mean == overall.baseline_mean:
-        summary += " The means are equal; the difference is in how near the failed runs came."
+    if found.verdict != NO_DIFFERENCE and found.mean == found.baseline_mean:
+        what = "soon the runs ended" if found.entries[0].solved else "near the failed runs came"
+        summary += f" The means are equal; the difference is in how {what}."
     return summary

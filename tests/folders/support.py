@@ -21,13 +21,19 @@ COMMANDS = {
 }
 
 
+def timed_in(table):
+    return {"interval"} if "limit" in table else set()  # a speed-up's
+
+
 def figures(result):
     """A result's JSON without its paths, its measured times and what follows from those."""
     kept = {key: value for key, value in result.items() if key not in ("operator", "folder")}
     timed = {"time", "seconds", "summary", "limit", "verdict", "is_slower"}
     return json.loads(
         json.dumps(kept),
-        object_hook=lambda table: {key: table[key] for key in table.keys() - timed},
+        object_hook=lambda table: {
+            key: table[key] for key in table.keys() - timed - timed_in(table)
+        },
     )
 
 

@@ -98,9 +98,9 @@ def test_time_counts_across_an_interruption(cli, monkeypatch):
     monkeypatch.setattr(journal, "monotonic", lambda: now[0])
     monkeypatch.setattr(StudyFile, "record", record)
     interrupt_at_step(monkeypatch, 3)
-    assert cli(*words, "--time", "45s").code == 130
+    assert cli(*words, "--time", "75s").code == 130
     now[0] += 1000
-    result = cli(*words, "--time", "45s").json
+    result = cli(*words, "--time", "75s").json  # the last quarter is for the verdict
     assert result["trials"] == 5
     assert shlex.split(result["command"])[-2:] == ["--trials", "5"]
 

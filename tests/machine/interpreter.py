@@ -328,6 +328,11 @@ MEANINGS = {
     "Clr": lambda m: 0.0,
     "Set": lambda m, b: b,
     "Rnd": lambda m: 2 * m.draws.uniform() - 1,
+    "Noise": lambda m: m.draws.uniform(),
+    "Warm": lambda m, a: None,  # nothing is warm before a child has been accepted
+    "Heat": lambda m, b: 0.0,
+    "Stress": lambda m, a: m.constraint and m.world.stress(1 / (1 + min(abs(a), 1e9) * m.size)),
+    "Strain": lambda m, b: m.world.strain(m.bits, b - 1) if b else 0.0,
     "Gauss": Machine.gauss,
     "Gumbel": lambda m: -math.log(m.draws.exponential()),
     "Binomial": Machine.binomial,

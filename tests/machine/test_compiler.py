@@ -77,6 +77,7 @@ def test_random_programs_make_the_interpreters_children(name, published, size):
             "maxsat",
             "Rpt 4 4; PickAny 0; Stirred 1 0; If 1 2 1; Flip 3; Flip 0; Stirred 1 0; Flip 1",
         ),
+        ("maxsat", "Rpt 4 3; PickViolated 0; Stress 0.2; Flip 0; Strain 1 0 3; Flip 1"),
         ("maxsat", "Set 1 0.4; Rpt 3 2; Sweep 0 1; Flip 0"),
         ("maxsat", "Set 1 2; Rpt 4 3; PickGreatest 0; Forbid 0 1; Flip 0"),
         ("setcover", "Set 0 5; Scatter 0; Repair; Lead 1 3; Flip 1"),

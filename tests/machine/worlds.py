@@ -81,6 +81,7 @@ class Formula(World):
         self.costs, self.firm_from = model.weight.tolist(), math.inf
         self.stirred, self.constraint = [1] * len(bits), None
         self.weights = list(map(self.first_weight, range(len(codes))))
+        self.stresses, self.next_stress, self.rate = [0] * len(codes), 4096.0, 0.0
         self.list_afresh(bits)
 
     def is_firm(self, clause):
@@ -183,6 +184,14 @@ class Formula(World):
         broken = {*self.falsified(flipped(bits, position))} - {*self.falsified(bits)}
         hard = sum(not self.costs[at] for at in broken)
         return sum(self.costs[at] for at in broken) + PENALTY * self.scale * hard
+
+    def stress(self, rate):
+        self.rate, self.next_stress = rate, self.next_stress * (1 + rate)
+        self.stresses[self.constraint] += int(self.next_stress)
+
+    def strain(self, bits, position):
+        broken = {*self.falsified(flipped(bits, position))} - {*self.falsified(bits)}
+        return sum(self.stresses[at] for at in broken) * (len(bits) * self.rate / self.next_stress)
 
     def drawn(self, clauses, draws):
         return clauses[draws.below(len(clauses))] if clauses else None

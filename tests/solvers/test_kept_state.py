@@ -17,6 +17,7 @@ from tests.problems.test_families import rows
 
 
 def after_a_run(solver, instance, listing, work=3000, **settings):
+    """The program is not simplified, so it may leave its findings in lasting registers."""
     program, values = helpers.operator(listing).program, helpers.values_for(solver, **settings)
     space = Workspace(solver, program, values, [Trial(instance, 0)], Budget(work, "work"), 0, True)
     space.link(kernel_for(values["population"]), is_whole=False, lasting=False)
@@ -65,6 +66,20 @@ def test_the_greatest_gain_is_found_among_the_positions_that_are_not_tabu(degree
     space = after_a_run(solver, instance, listing, 10**6, acceptance="always")
     assert space.batch.children[0] > 1000
     assert space.search.registers[0] == 0
+
+
+@pytest.mark.parametrize("span", [0.02, 3])  # with and without scaling everything down
+def test_heat_is_a_fading_count_of_moves(span):
+    solver, (instance,) = helpers.instances_of("maxcut", size=20)
+    listing = f"Warm {span}; PickSweep 0; Heat 1 0 1e-9; Add 0 0 1; Flip 0; Flip 0; Flip 0"
+    space = after_a_run(solver, instance, listing, 30_000, acceptance="always")
+    heat, rate = np.zeros(20), 1 / (1 + span * 20)
+    for child in range(space.batch.children[0] - 1):
+        for _ in range(3):
+            heat /= 1 + rate
+            heat[child % 20] += 20 * rate
+    assert child > 1000
+    assert space.search.heat * space.search.heat_scale == pytest.approx(heat)
 
 
 def test_rejecting_duplicates_keeps_a_population_varied():

@@ -87,17 +87,63 @@ def test_the_speed_up_of_an_operator_over_its_lazy_twin_is_the_laziness():
     assert result.speedup.evaluations == pytest.approx(3, rel=0.1)
 
 
-def test_a_speed_up_that_is_matched_beyond_the_cap_says_at_least():
-    race, matched = None, speedup.Point(quality=1, evaluations=4000, seconds=50, steps=1)
-    outcomes = np.zeros(1, OUTCOME)
-    scan = speedup.BudgetScan(race, ["baseline"], [], matched, lambda *_: outcomes)
-    assert scan.speedup(speedup.Point(1, 100, 1, 1)) == Speedup(32, 32, "at least")
+def runs_of(budget, quality, instances=400, seed=0):
+    outcomes = np.zeros((instances, 1), OUTCOME)
+    outcomes["quality"] = quality + np.random.default_rng(seed).normal(size=(instances, 1))
+    outcomes["evaluations"], outcomes["seconds"] = budget, budget / 2
+    return outcomes
+
+
+def test_a_speed_ups_interval_holds_the_true_one_95_times_in_100():
+    """Each doubling gains 1, and the operator is 1.5 ahead."""
+    held = 0
+    for seed in range(200):
+        results = [runs_of(2**at, at, 100, [seed, at]) for at in range(4)]
+        found = speedup.by_budget(runs_of(1, 1.5, 100, [seed, 9]), results, "evaluations", 0)
+        held += found.interval[0] < 2**1.5 < found.interval[1]
+        assert (found.evaluations, found.limit) == (pytest.approx(2**1.5, rel=0.35), None)
+    assert 180 <= held <= 198
+
+
+@pytest.mark.parametrize(("lead", "budget", "expected"), [(9, 1, 4), (1.5, 0.01, 32)])
+def test_a_speed_up_that_is_never_matched_or_capped_says_at_least(lead, budget, expected):
+    results = [runs_of(2**at, at, seed=at) for at in range(3)]
+    found = speedup.by_budget(runs_of(budget, lead, seed=9), results, "work", 0)
+    assert (found.time, found.limit) == (pytest.approx(expected), "at least")
+
+
+def test_where_runs_end_at_a_solution_the_speed_up_is_in_the_time_for_each():
+    own, other = np.zeros((2, 2, 4), OUTCOME)
+    own["solved"], own["seconds"], own["evaluations"] = True, [[1], [2]], 1
+    other["solved"], other["seconds"], other["evaluations"] = [True, False] * 2, [[1], [4]], 5
+    found = speedup.to_a_solution(own, other, "work", 0)
+    assert (found.time, found.evaluations) == pytest.approx((np.sqrt(2 * 4), 10))
+    assert found.interval == pytest.approx((2, 4))
+
+
+def test_solving_sooner_is_better_where_both_always_solve():
+    lazy = helpers.operator("IfRand 25 2; PickAny 0; Flip 0")
+    options = {"budget": 50_000, "cost": "evaluations", "settings": QUICK}
+    result = metaopt.validate("one-point", "hamming-p1-64", against=lazy, **options)
+    assert (result.verdict, result.mean) == ("better", result.baseline_mean)
+    assert result.speedup.evaluations == pytest.approx(4, rel=0.1)
+    assert "how soon" in result.summary
+
+
+def test_an_operator_that_falls_behind_in_longer_runs_is_said_to():
+    hasty = helpers.operator("PickSweep 0; Flip 0")
+    patient = helpers.operator("Set 0 2; Binomial 0 0 1; Scatter 0")
+    options = {"budget": 1000, "cost": "evaluations", "settings": {"effort": 0.5, "size": 100}}
+    result = metaopt.validate(hasty, "nk", against=patient, **options)
+    assert (result.longer_runs["100"], result.holds_up_to < 100) == ("behind", True)
+    assert "times as long it is behind" in result.summary
 
 
 def test_a_speed_up_at_the_cap_says_at_least(tmp_path):
     slow = helpers.operator("IfRand 1 2; PickAny 0; Flip 0")
-    assert speedup.least([Speedup(32, 20, "at least"), Speedup(32, 25)]).limit == "at least"
-    assert speedup.least([Speedup(32, 32, "at least"), Speedup(4, 5)]) == Speedup(4, 5)
+    capped = Speedup(32, 20, "at least")
+    assert speedup.least([capped, Speedup(32, 25)], "work").limit == "at least"
+    assert speedup.least([capped, Speedup(4, 5)], "work") == Speedup(4, 5)
     options = {"budget": 200, "cost": "evaluations", "settings": QUICK, "out": tmp_path}
     result = metaopt.validate("one-point", "hamming-p1-64", against=slow, **options)
     assert "speed-up at least 32.0x" in result.summary

@@ -16,6 +16,7 @@ from metaopt.native.jit import inlined, outlined
 from metaopt.native.random import below
 
 _COUNT = (1 << 32) - 1
+_LEAST_STRESS, _STRESS_BITS = 1 << 12, 20  # each stress is larger than the last, for so many bits
 
 
 class Formula(BitProblem):
@@ -41,6 +42,7 @@ class Assignment(BitString):
     firm_total: int
     dearest_soft: int  # the highest cost of a clause that is not firm
     soft_rate: float  # the first weight for each unit of cost
+    next_stress: float
     firm_count: int  # falsified firm clauses, which are at the start of `falsified`
     soft_count: int  # the others, from its end backwards
     # Each clause's true literals: their count, and above that their variables exclusive-ored.
@@ -51,6 +53,7 @@ class Assignment(BitString):
     breaks: Int64s
     makes: Int64s
     weights: Int64s
+    stresses: Int64s
 
 
 def new_problem(model: Clauses, form: type[Formula] = Formula, **own: Any) -> Formula:
@@ -85,6 +88,7 @@ def new_member(problem: Formula, upkeep: frozenset[str], **fields: Any) -> Assig
         breaks=counts * ("breaks" in upkeep),
         makes=counts * ("makes" in upkeep),
         weights=clauses * ("scores" in upkeep),
+        stresses=clauses * ("strains" in upkeep),
     )
 
 
@@ -184,6 +188,8 @@ def _note_support(
     is_sole = truths & _COUNT == 1
     if search.keeps_breaks:  # without a branch, which no CPU could predict
         _tally_in(member.breaks, problem, truths >> 32, clause, sign * is_sole)
+    if search.keeps_strains:
+        member.strains[truths >> 32] += choose(is_sole, sign * member.stresses[clause], 0)
     if search.keeps_scores and is_sole:
         add_to_score(search, member, truths >> 32, -sign * member.weights[clause])
 
@@ -224,6 +230,8 @@ def _recount(search: BitSearch, problem: Formula, member: Assignment) -> None:
             member.makes[index] = 0
     for position in range(search.size if search.keeps_scores else 0):
         member.scores[position] = 0
+    for position in range(search.size if search.keeps_strains else 0):
+        member.strains[position] = 0
     for clause in range(problem.clause_count):
         truths = 0
         for entry in range(start_of(problem, clause), start_of(problem, clause + 1)):
@@ -244,6 +252,9 @@ def reset(search: BitSearch, problem: Formula, member: Assignment) -> None:
         _classify(search, problem, member)
     for position in range(search.size if search.keeps_stirs else 0):
         member.stirred[position] = 1
+    for clause in range(problem.clause_count if search.keeps_strains else 0):
+        member.stresses[clause] = 0
+    member.next_stress, member.strain_scale = _LEAST_STRESS, 0.0
     _recount(search, problem, member)
 
 
@@ -270,7 +281,7 @@ def flip(search: BitSearch, problem: Formula, member: Assignment, position: int)
     if problem.has_hard:
         member.excess = problem.scale * member.broken_hard
     entries = starts[2 * position + 2] - starts[2 * position]
-    search.steps += 2 * prices.BRANCH + 2 * prices.ENTRY * entries
+    search.steps += 2 * prices.BRANCH + (2 + search.keeps_strains) * prices.ENTRY * entries
 
 
 @inlined
@@ -387,7 +398,23 @@ def harden(search: BitSearch, problem: Formula, member: Assignment) -> int:
     return member.firm_total
 
 
+def stress(
+    search: BitSearch, problem: Formula, member: Assignment, clause: int, rate: float
+) -> None:
+    member.next_stress *= 1.0 + rate
+    member.stresses[clause] += int(member.next_stress)
+    if member.truths[clause] & _COUNT == 1:
+        member.strains[member.truths[clause] >> 32] += int(member.next_stress)
+    if member.next_stress > _LEAST_STRESS << _STRESS_BITS:
+        for each in range(problem.clause_count):
+            member.stresses[each] >>= _STRESS_BITS
+        member.next_stress /= 1 << _STRESS_BITS
+        _recount(search, problem, member)
+    member.strain_scale = search.size * rate / member.next_stress
+
+
 KERNELS = BitKernels(
+    stress=stress,
     reset=reset,
     flip=flip,
     probe=probe,

@@ -58,7 +58,7 @@ OPERATOR = {{
 }}
 '''
 _OWN = {"reset": exported.own_score, "flip": exported.own_flip, "probe": exported.own_score}
-_LASTING_UPKEEP = {"tried", "changed", "hints", "unrest", "near", "scores", "stirs", "best"}
+_LASTING_UPKEEP = {"tried", "changed", "hints", "unrest", "near", "scores", "stirs", "best", "heat"}
 _LASTING_NAMES = {"Once", "Stall", "Lead"}
 
 

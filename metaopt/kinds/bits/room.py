@@ -51,5 +51,7 @@ def member_room(size: int, upkeep: frozenset[str], features: int) -> dict[str, i
         "scores": size * ("scores" in upkeep),
         "improving": improving,
         "improving_place": improving,
+        # Any exclusive or of positions is an index here.
+        "strains": (1 << (size - 1).bit_length()) * ("strains" in upkeep),
         "stirred": size * ("stirs" in upkeep),
     }

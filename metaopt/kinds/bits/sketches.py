@@ -18,6 +18,7 @@ _CONSTANTS = (
     Parameter("patience", 3.0, search=(0.1, 100)),
     Parameter("fade", 1.0, search=(0.01, 30)),
     Parameter("bar", -0.5, search=(-3, 3)),
+    Parameter("noise", 2.0, search=(0.1, 20)),
     Parameter("drops", 2, search=(1, 12)),
 )
 
@@ -46,6 +47,7 @@ def _scores(family: Family) -> Iterator[list[str]]:
         yield ["Hint 1 0", "Unrest 2 0 blend", "Add 1 1 2", "Idle 2 0 fade", "Add 1 1 2"]
     if "damage" in family.kernels:
         yield ["Damage 1 0 -1", "Age 2 0 blend", "Add 1 1 2"]
+        yield ["Damage 1 0 -1", "Noise 2 noise", "Add 1 1 2"]
 
 
 def _programs(family: Family, expert: bool) -> Iterator[list[str]]:
@@ -57,6 +59,8 @@ def _programs(family: Family, expert: bool) -> Iterator[list[str]]:
     ]
     for pick in picks + [f"PickTop 0 {feature} share" for feature in family.features]:
         yield block("Rpt flips", [pick, "Flip 0"])
+        if "repair" in family.kernels and expert:
+            yield [*block("Rpt drops", [pick, "Flip 0"]), "Repair"]
     for feature in family.features:
         move = [f"PickBest 0 1 {feature} slip", "Flip 0"]
         yield ["Rnd 1", *move]
@@ -74,9 +78,9 @@ def _programs(family: Family, expert: bool) -> Iterator[list[str]]:
         yield _first_good(score)
         drop = best_of("PickOne 0", score)
         yield block("Rpt flips", drop + best_of("PickZero 0", score))
-        if "position_at" in family.kernels:
-            walk = ["PickViolated 0", "Width 3", *best_of("PickNext 0", score, "Loop 3")]
-            yield block("Rpt flips", walk)
+        if "position_at" in family.kernels and expert:  # these are shaped on WalkSAT
+            walk = ["PickViolated 0", *block("EachIn 0", [*score, "Offer 0 1"]), "Commit"]
+            yield walk
             yield block("Rpt drops", ["PickViolated 0", "Flip 0"]) + block("While rounds", walk)
         if "slack" in family.kernels:
             mend = block("While rounds", best_of("PickViolated 0", score))

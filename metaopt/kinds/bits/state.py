@@ -36,6 +36,7 @@ class BitKernels(TypedDict, total=False):
     decay_weights: Callable[..., None]  # (share)
     weight_of: Callable[..., int]  # (constraint)
     harden: Callable[..., int]
+    stress: Callable[..., None]  # (constraint, rate): it keeps `strains` and `strain_scale`
 
 
 class BitProblem(Problem):
@@ -52,6 +53,7 @@ class BitString(Member):
 
     ones: int
     improving_count: int
+    strain_scale: float
     bits: Int8s
     order: Int32s  # the positions of the ones, then of the zeros
     place: Int32s  # the inverse of `order`
@@ -60,6 +62,7 @@ class BitString(Member):
     scores: Int64s  # the weight of the constraints that a flip would mend, less those it breaks
     improving: Int32s  # the positions whose score is above 0
     improving_place: Int32s
+    strains: Int64s  # the stress of the constraints that a flip would break
     stirred: Int8s  # whether one of its constraints has become violated since it last flipped
 
 
@@ -97,6 +100,7 @@ class BitSearch(Search):
     decay_weights: Setting
     weight_of: Setting
     harden: Setting
+    stress: Setting
 
     keeps_partition: Setting
     keeps_order: Setting
@@ -110,6 +114,7 @@ class BitSearch(Search):
     keeps_near: Setting
     keeps_unrest: Setting
     keeps_tabu: Setting
+    keeps_strains: Setting
 
     ordered_count: Fixed
     flips_to_come: int  # after the one being applied, before anything reads the score

@@ -91,13 +91,19 @@ def raise_e(context: Context, frame: Frame, value: float) -> float:
     return math.exp(700.0 if value > 700.0 else value)
 
 
-@on_anything("Gauss", "ow")
+@on_anything("Gauss", "ow", Trait.DRAWS)
 def draw_normal(context: Context, frame: Frame) -> float:
     """a = a standard normal draw."""
     return normal(frame)
 
 
-@on_anything("Gumbel", "ow")
+@on_anything("Noise", "ow", Trait.DRAWS)
+def draw_noise(context: Context, frame: Frame) -> float:
+    """a = a uniform draw from 0..1."""
+    return uniform(frame)
+
+
+@on_anything("Gumbel", "ow", Trait.DRAWS)
 def draw_gumbel(context: Context, frame: Frame) -> float:
     """a = a standard Gumbel draw. Added to each offer's score, it makes Commit a softmax."""
     return -math.log(exponential(frame))

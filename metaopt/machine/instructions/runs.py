@@ -3,6 +3,7 @@
 import math
 
 from metaopt.core import prices
+from metaopt.core.moves import fading_rate
 from metaopt.core.state import KEPT_POWERS, LASTING_REGISTERS, NOTES, Search
 from metaopt.machine.addressing import as_cell, as_cell_or_none, position_of, take_offer
 from metaopt.machine.table import Frame, Trait, on_runs
@@ -57,7 +58,7 @@ def recall(search: Search, frame: Frame) -> float:
     return search.member.memory
 
 
-@on_runs("Remember", "i", Trait.REMEMBERS)
+@on_runs("Remember", "i", Trait.REMEMBERS, read_by="Recall")
 def remember(search: Search, frame: Frame, value: float) -> float:
     """Pass a on to the child, for self-adaptation."""
     search.member.memory = value
@@ -70,7 +71,7 @@ def load(search: Search, frame: Frame, slot: float) -> float:
     return float(search.registers[int(slot) % LASTING_REGISTERS])
 
 
-@on_runs("Store", "ic", Trait.REMEMBERS)
+@on_runs("Store", "ic", Trait.REMEMBERS, read_by="Load")
 def store(search: Search, frame: Frame, value: float, slot: float) -> float:
     """Put a in that lasting register."""
     search.registers[int(slot) % LASTING_REGISTERS] = value
@@ -84,13 +85,28 @@ def read_note(search: Search, frame: Frame, cell: float, slot: float) -> float:
     return 0.0 if position < 0 else float(search.notes[NOTES * position + int(slot) % NOTES])
 
 
-@on_runs("Mark", "pic", Trait.REMEMBERS, upkeep="notes")
+@on_runs("Mark", "pic", Trait.REMEMBERS, upkeep="notes", read_by="Note")
 def mark(search: Search, frame: Frame, cell: float, value: float, slot: float) -> float:
     """Put b in that note of position a."""
     position = position_of(search, cell)
     if position >= 0:
         search.notes[NOTES * position + int(slot) % NOTES] = value
     return 0.0
+
+
+@on_runs("Warm", "r", Trait.REMEMBERS, upkeep="heat", read_by="Heat")
+def warm(search: Search, frame: Frame, span: float) -> float:
+    """If this child is accepted, the positions that it moved gain heat. Heat fades over about
+    |a| n such moves, for the number a."""
+    search.warming = fading_rate(search, span)
+    return 0.0
+
+
+@on_runs("Heat", "opw", upkeep="heat")
+def read_heat(search: Search, frame: Frame, cell: float) -> float:
+    """a = position b's heat: how often it has moved of late. The mean over positions nears 1."""
+    position = position_of(search, cell)
+    return 0.0 if position < 0 else float(search.heat[position] * search.heat_scale)
 
 
 @on_runs("Once", "k", Trait.SKIPS)
@@ -115,7 +131,7 @@ def _power(base: float, exponent: float) -> float:
 @on_runs("Power", "ur")
 def raise_to_power(search: Search, frame: Frame, base: float, exponent: float) -> float:
     """a = |a| to the power of the number b, or 0 if a is 0 or not finite."""
-    kept, at = search.powers, 3 * (int(base) % KEPT_POWERS if 0.0 < base < 2.0**31 else 0)
+    kept, at = search.powers, 3 * (int(8 * base) % KEPT_POWERS if 0.0 < base < 2.0**31 else 0)
     if kept[at] != base or kept[at + 1] != exponent:  # programs ask for the same few again
         kept[at], kept[at + 1], kept[at + 2] = base, exponent, _power(base, exponent)
         search.steps += prices.POWER

@@ -109,7 +109,6 @@ def _keep_record(batch: Batch, search: Search) -> None:
     search.best_total, search.best_excess = search.total, search.excess
     search.best_child, batch.best_steps = search.children, search.steps
     batch.best_found_at = search.children + (0 if batch.budget_in_steps else search.looks)
-    batch.best_progress = search.progress
     if search.keeps_best:
         call(search.record, search)
     if batch.trace_room and not search.excess:

@@ -49,7 +49,7 @@ def begin_run(batch: Batch, search: Search, run: int) -> None:
     batch.scale, batch.next_tick = problem.scale, 0
     batch.scale_samples = SCALE_SAMPLES if problem.scale else 0
     search.inverse_scale = 1.0 / problem.scale if problem.scale else 1.0
-    search.best_total, batch.best_progress = problem.fallback_total, 0.0
+    search.best_total = problem.fallback_total
     search.best_child = batch.best_found_at = batch.best_steps = 0
     search.best_excess = math.inf if problem.fallback == NO_FALLBACK else 0.0
     forget_history(search)
@@ -61,7 +61,7 @@ def _end_run(batch: Batch, search: Search, run: int) -> None:
     batch.totals[run], batch.excesses[run] = search.best_total, search.best_excess
     batch.children[run], batch.looks[run] = search.children, search.looks
     batch.steps[run], batch.moves[run] = search.steps, batch.moves_made
-    batch.found_at[run], batch.found_progress[run] = batch.best_found_at, batch.best_progress
+    batch.found_at[run] = batch.best_found_at
     batch.found_steps[run], batch.at_bound[run] = batch.best_steps, is_at_bound(search)
 
 

@@ -28,9 +28,7 @@ from metaopt.solvers.ga.state import Batch
 from metaopt.solvers.ga.workspace import Workspace
 from metaopt.solvers.interface import OUTCOME, Budget, Outcomes, Run, Solver
 
-# A race's first stage spends about this much work on each candidate.
-_STAGE_WORK = 100_000
-_MOST_RUNS = 16
+_LEAST_PER_POSITION = 20
 _WORK_PER_EVALUATION = 2  # roughly, for a compiled objective
 _CHEAP_SIZE = 250  # beyond this, copying and crossing solutions outweigh that
 _WORK_PER_PYTHON_CALL = 300
@@ -48,7 +46,6 @@ class SearchRun(Run):
 
 class GeneticAlgorithm(Solver):
     name = "ga"
-    revision = 2
 
     @property
     def kind(self) -> Kind:
@@ -94,7 +91,7 @@ class GeneticAlgorithm(Solver):
     def measure(self, budget: Budget) -> str:
         return self.family.measure
 
-    def effort(self, budget: Budget) -> float:
+    def nominal_seconds(self, budget: Budget) -> float:
         work: float = budget.for_size(self.size)
         if not self.family.compiled:
             work *= _WORK_PER_PYTHON_CALL
@@ -102,7 +99,11 @@ class GeneticAlgorithm(Solver):
             work *= 1 + self.size / _POSITIONS_PER_WORK
         elif budget.cost != "work":
             work *= _WORK_PER_EVALUATION * max(self.size / _CHEAP_SIZE, 1)
-        return min(_STAGE_WORK / work, _MOST_RUNS)
+        return work * prices.UNIT / prices.STEPS_PER_SECOND
+
+    @property
+    def least_budget(self) -> float:
+        return math.inf if self.published else _LEAST_PER_POSITION * self.size
 
     def searched(self, *, capped: bool) -> Space:
         """Schemes that look at each test can cost a thousand children, so they need a cap."""
@@ -142,9 +143,11 @@ class GeneticAlgorithm(Solver):
             outcomes["quality"][rows] = (totals - batch.excesses) / magnitudes
             outcomes["evaluations"][rows] = batch.children + batch.looks
             outcomes["steps"][rows] = batch.steps
-            outcomes["found"][rows] = batch.found_progress
+            spent = batch.found_steps / prices.UNIT if budget.cost == "work" else batch.found_at
+            outcomes["found"][rows] = spent / budget.for_size(instances[0].size)
+            outcomes["solved"][rows] = batch.at_bound * batch.stops_at_bound
             outcomes["feasible"][rows] = batch.excesses == 0
-            outcomes["seconds"][rows] = stopwatch.seconds / len(rows)
+            outcomes["seconds"][rows] = stopwatch.seconds * batch.steps / batch.steps.sum()
         return outcomes
 
     def solve(
@@ -199,7 +202,7 @@ class GeneticAlgorithm(Solver):
         self.check_values(values)
         is_long = bool(budget.seconds) or budget.for_size(self.size) >= _LONG_RUN
         is_alone = solving and (is_long or not self.family.compiled)
-        is_whole = self.family.compiled and (is_long or self.thorough)
+        is_whole = self.family.compiled and (is_long or self.thorough) and not self.searching
         batches = defaultdict(list)
         for row, trial in enumerate(trials):
             batches[row if is_alone else (trial.instance.shape, trial.start is None)].append(row)
@@ -209,6 +212,8 @@ class GeneticAlgorithm(Solver):
             space.link(kernel_for(values["population"]), is_whole=is_whole, lasting=solving)
             with self._stopwatch(space, alike[0].instance, budget, is_alone) as stopwatch:
                 space.code.run(space.batch, space.search)
+            if self.searching and not self.family.black_box:
+                space.usage.seconds += stopwatch.seconds
             if self.family.black_box:
                 check_runs([trial.instance for trial in alike], bool(space.search.failed))
             yield rows, space, stopwatch

@@ -41,7 +41,6 @@ class Batch(Block):
     scale: float
     scale_samples: int
     best_found_at: int
-    best_progress: float
     best_steps: int
     fittest: float
     parents_left: int  # of those that `selector` drew
@@ -63,7 +62,6 @@ class Batch(Block):
     moves: Int64s
     steps: Int64s
     found_at: Int64s
-    found_progress: Float64s
     at_bound: Int64s
     found_steps: Int64s
     trace_lengths: Int64s

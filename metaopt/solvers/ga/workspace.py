@@ -1,6 +1,9 @@
 """Setting up the blocks and the code that the GA's kernels work with."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,9 +11,9 @@ import numpy as np
 from metaopt.core import prices
 from metaopt.core.state import UNLIMITED, Features, Member
 from metaopt.errors import InputError
-from metaopt.machine.assembler import ENTRY
-from metaopt.machine.compiler import compile_into, compile_loop, compile_program
-from metaopt.machine.program import Program
+from metaopt.machine.assembler import ENTRY, KEPT_PROGRAMS
+from metaopt.machine.compiler import CompiledProgram, compile_into, compile_loop, compile_program
+from metaopt.machine.program import Program, shape_of
 from metaopt.native.blocks import fields_of, setting_names
 from metaopt.native.lanes import LANES
 from metaopt.native.linking import Kernel, address_of
@@ -27,10 +30,30 @@ if TYPE_CHECKING:
 
 MAX_POPULATION_BYTES = 8 << 30
 _CACHE_LINE = 64
+_COMPILING_SECONDS = 1.0  # of quick code, after which the whole loop is likely to pay
 _NOISE = -np.log((np.arange(NOISE_QUANTILES) + 0.5) / NOISE_QUANTILES).astype(np.float32)
 _RESULTS = ("totals", "excesses", "children", "looks", "moves", "steps", "trace_lengths")
-_RESULTS += ("found_at", "found_progress", "found_steps", "at_bound")  # type: ignore[assignment]
+_RESULTS += ("found_at", "found_steps", "at_bound")  # type: ignore[assignment]
 _NO_FEATURES = Features()
+_background = ThreadPoolExecutor()
+
+
+@dataclass
+class _Usage:
+    """Of one program's quick code, which serves until the whole loop has been compiled."""
+
+    seconds: float = 0.0
+    whole: Future[CompiledProgram] | None = None
+
+    def is_compiled(self, compile_whole: Callable[[], CompiledProgram]) -> bool:
+        if self.whole is None and self.seconds > _COMPILING_SECONDS:
+            self.whole = _background.submit(compile_whole)
+        return self.whole is not None and self.whole.done()
+
+
+@lru_cache(maxsize=KEPT_PROGRAMS)
+def _usage(*code: object) -> _Usage:
+    return _Usage()
 
 
 class Workspace:
@@ -93,7 +116,7 @@ class Workspace:
             budget_in_steps=by_work,
             evaluation_limit=UNLIMITED if by_work else amount,
             step_limit=min(amount * prices.UNIT * (1 if by_work else budget.work_cap), UNLIMITED),
-            stops_at_bound=solving and not solver.published,
+            stops_at_bound=not solver.published,
             member_bytes=member.words.nbytes,
             seed=seed,
             runs=len(trials),
@@ -132,13 +155,14 @@ class Workspace:
             **{role: family.kernels[role] for role in roles if role in family.kernels},
         }
         kernels, names = {**own, **self._needs.kernels}, setting_names(type(search))
-        if is_whole:
-            settings = search.settings() | self.batch.settings() | self._problem.settings()
-            settings |= {names[role]: kernel for role, kernel in kernels.items()}
-            settings[setting_names(Batch)["operator"]] = ENTRY
-            self._operator = compile_into(
-                loop, settings, self._program, family.features, kind.cells, lasting=lasting
-            )
+        settings = search.settings() | self.batch.settings() | self._problem.settings()
+        settings |= {names[role]: kernel for role, kernel in kernels.items()}
+        settings[setting_names(Batch)["operator"]] = ENTRY
+        self.usage = _usage(shape_of(self._program), *settings.items())
+        parts = loop, settings, self._program, family.features, kind.cells
+        compile_whole = partial(compile_into, *parts, lasting=lasting)
+        if is_whole or (self._solver.searching and self.usage.is_compiled(compile_whole)):
+            self._operator = compile_whole()
             self.code = self._operator.code
         else:
             self._operator = compile_program(self._program, family.features, kind.cells)

@@ -20,8 +20,7 @@ from metaopt.solvers.moses.state import PARTS, STEPS_PER_PROGRAM, Deme
 from metaopt.solvers.moses.workspace import Workspace
 
 PUBLISHED_OPERATOR = "moses-published"
-_STAGE_EVALUATIONS = 6000  # that a race's first stage spends on each candidate
-_MOST_RUNS = 16
+_EVALUATION_SECONDS = 4e-6
 
 
 @dataclass
@@ -35,7 +34,6 @@ class MosesRun(ProgramRun):
 
 class Moses(Solver):
     name = "moses"
-    revision = 2
     subject = "knobs"
     groups = ("common", "positions", "flips", "knobs")
     usual_operator = "hill-climbing"
@@ -77,8 +75,8 @@ class Moses(Solver):
     def measure(self, budget: Budget) -> str:
         return super().measure(budget) if self.is_censored else "share of rows wrong"
 
-    def effort(self, budget: Budget) -> float:
-        return min(_STAGE_EVALUATIONS / budget.for_size(self.size), _MOST_RUNS)
+    def nominal_seconds(self, budget: Budget) -> float:
+        return _EVALUATION_SECONDS * budget.for_size(self.size)
 
     @property
     def features(self) -> tuple[str, ...]:

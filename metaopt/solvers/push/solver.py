@@ -29,8 +29,7 @@ from metaopt.solvers.push.spelling import spell
 from metaopt.solvers.push.words import points_of
 from metaopt.solvers.push.workspace import STEPS_PER_WORK, Workspace, limits_for
 
-_STAGE_EVALUATIONS = 5000  # that a race's first stage spends on each candidate
-_MOST_RUNS = 16
+_EVALUATION_SECONDS = 4e-6
 _USERS, _USERS_CASES_COST = ("cases", "regression"), 30  # over a generated task's
 _SAMPLED = 2000
 # The others cost many times a small task's evaluations.
@@ -95,9 +94,9 @@ class PushGp(Solver):
             if each.name not in idle and {*each.when.get("selection", schemes)} & {*schemes}
         )
 
-    def effort(self, budget: Budget) -> float:
+    def nominal_seconds(self, budget: Budget) -> float:
         cost = budget.for_size(1) * (_USERS_CASES_COST if self.family.sort in _USERS else 1)
-        return min(_STAGE_EVALUATIONS / cost, _MOST_RUNS)
+        return _EVALUATION_SECONDS * cost
 
     def sketches(self, *, expert: bool) -> list[Operator]:
         outputs = "output_weight" not in self._sort.idle

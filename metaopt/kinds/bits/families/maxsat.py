@@ -26,6 +26,7 @@ from metaopt.problems.documents import Document, Line
 from metaopt.problems.tokens import MAX_TOTAL, NUMBER, Tokens, Words
 
 HARD = -1
+_FORBIDDEN_SHARE = 0.25
 _CLAUSES_SAMPLED = 100
 _LITERALS_AT_ONCE = 1 << 20
 _COMMENT, _END_MARK = re.compile(r"(?im)^[ \t]*c.*"), re.compile(r"(?m)^[ \t]*%")
@@ -35,8 +36,37 @@ def _build(model: Clauses, divisor: int = 1) -> Instance:
     return clauses.build(model, clauses.new_problem(model), divisor)
 
 
-def draw(rng: np.random.Generator, size: int, ratio: float, width: int, weights: int) -> Instance:
-    """Uniform random k-SAT."""
+def draw_model_rb(rng: np.random.Generator, groups: int, values: int) -> Instance:
+    """Xu and Li's, at the threshold and with a hidden solution, as in the `frb` files.
+
+    Each variable should be 1, but no two of a group may be, nor some pairs from two groups.
+    """
+    rate = math.log(values) / math.log(groups) / -math.log1p(-_FORBIDDEN_SHARE)
+    links, forbidden = round(rate * groups * math.log(groups)), round(_FORBIDDEN_SHARE * values**2)
+    check_entries(2 * (links * forbidden + groups * values**2))
+    size, ends, hidden = (
+        groups * values,
+        distinct_draws(rng, links, 2, groups),
+        rng.integers(values, size=groups),
+    )
+    codes = distinct_draws(rng, links, forbidden, values**2 - 1)
+    codes += codes >= (hidden[ends] @ [values, 1])[:, None]
+    between = np.stack(np.divmod(codes, values), axis=2) + values * ends[:, None]
+    within = np.transpose(np.triu_indices(values, 1)) + values * np.arange(groups)[:, None, None]
+    pairs = np.unique(np.sort(np.r_[between.reshape(-1, 2), within.reshape(-1, 2)]), axis=0)
+    units = np.c_[1 : size + 1, np.zeros(size, int)]
+    literals = np.r_[units.ravel(), np.pad(-1 - pairs, ((0, 0), (0, 1))).ravel()]
+    instance = _build(Clauses(size, literals, np.repeat([1, size + 1], [size, len(pairs)])))
+    instance.optimum = size - groups
+    return instance
+
+
+def draw(
+    rng: np.random.Generator, size: int, ratio: float, width: int, weights: int, groups: int
+) -> Instance:
+    """Uniform random k-SAT, unless there are groups."""
+    if groups > 1:
+        return draw_model_rb(rng, groups, max(round(size / groups), 2))
     count, width = max(round(ratio * size), 1), min(width, size)
     check_entries(count * width)
     literals = np.zeros((count, width + 1), np.int32)
@@ -124,7 +154,7 @@ def _clause_starts(tokens: Tokens, weighted: bool) -> Int64s:
     starts = np.r_[0, ends + 1]
     if starts[-1] < tokens.words.count:
         raise tokens.error(starts[-1], "this clause is not closed by 0")
-    return starts[:-1]
+    return np.asarray(starts[:-1])
 
 
 def _weights(tokens: Tokens, starts: Int64s, top: Decimal | None) -> tuple[Int64s, int]:
@@ -172,6 +202,9 @@ FAMILIES = [
             Parameter("ratio", 4.26, "clauses for each variable", limits=(0, 1000)),
             Parameter("width", 3, "literals in a clause", limits=(1, 50)),
             Parameter("weights", 1, "the largest weight", limits=(1, 10**9)),
+            Parameter(
+                "groups", 0, "above 1, Model RB with so many groups", limits=(0, 10**4), quiet=True
+            ),
         ),
         read=read,
         resembles=resembles,

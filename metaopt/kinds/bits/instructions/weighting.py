@@ -4,6 +4,7 @@ A hard constraint starts with weight 1, and a soft one with its cost over the me
 keeps its weights even if its child is rejected, and passes them on to its children.
 """
 
+from metaopt.core.moves import fading_rate
 from metaopt.kinds.bits.instructions import on_bits
 from metaopt.kinds.bits.moves import look, may_read
 from metaopt.kinds.bits.state import WEIGHT_UNIT, BitFrame, BitSearch
@@ -86,3 +87,23 @@ def harden_costly(search: BitSearch, frame: Frame) -> float:
     constraints are taken for hard."""
     count: int = call_for_int(search.harden, search, search.problem, search.member)
     return count
+
+
+@on_bits(
+    "Stress", "r", _REWEIGHS, needs="stress", upkeep="strains", uses="constraint", read_by="Strain"
+)
+def stress_chosen(search: BitSearch, frame: BitFrame, span: float) -> float:
+    """Stress the constraint that PickViolated chose. Stress fades over about |a| n of these, for
+    the number a."""
+    if frame.constraint_width:
+        rate = fading_rate(search, span)
+        call(search.stress, search, search.problem, search.member, search.constraint, rate)
+    return 0.0
+
+
+@on_bits("Strain", "opw", Trait.SEES_MOVES, needs="stress", upkeep="strains")
+def read_strain(search: BitSearch, frame: Frame, cell: float) -> float:
+    """a = the stress of the constraints that flipping position b would break. That of all
+    constraints nears n."""
+    position, member = position_of(search, cell), search.member
+    return member.strains[position] * member.strain_scale if may_read(search, position) else 0.0
