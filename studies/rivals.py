@@ -70,9 +70,9 @@ class Bench:
         spec.loader.exec_module(self._runner)
         self._arguments, self._scratch, self.runs = arguments, scratch, arguments.runs
 
-    def cases(self, contest, files=None):
+    def cases(self, contest, files=None, wanted=None):
         """Evenly spread over the files, if only some are wanted."""
-        wanted, found = self._arguments.instances, []
+        wanted, found = wanted or self._arguments.instances, []
         if not (files or contest.files):
             files = [
                 write_instance(self._scratch, "qubo", 1000, seed, 100) for seed in range(wanted)

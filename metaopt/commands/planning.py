@@ -45,8 +45,8 @@ def measure_slowness(job: Job, limit: float | None) -> float:
         found = evaluator.score(panel[:_PACERS], [trial], budget, 0)
         if time.perf_counter() - began > _PACING_SECONDS or amount == whole:
             break
-    slowness = max(found["seconds"].sum() / replace(race, budget=budget).spent_on(found, 0), 1)
-    slowness /= job.evaluator.workers
+    measured = found["seconds"].sum() * whole / amount
+    slowness = max(measured / race.spent_on(found, 0), 1) / job.evaluator.workers
     shortest = job.budget if job.is_budget_given else Budget(min(_LEAST_BUDGET, whole), budget.cost)
     if (needed := _FEWEST_RUNS * solver.nominal_seconds(shortest) * slowness) > limit:
         remedy = "give more --time" + ", or a shorter run" * job.is_budget_given
@@ -74,17 +74,20 @@ def planned(job: Job, limit: float | None, slowness: float) -> Job:
         and job.budget.cost == "work"
     ):
         job = _with_hard_runs(job)
-    run, workers = job.solver.nominal_seconds(job.budget), job.evaluator.workers
-    _log.info(
-        "The plan: runs of about %.2g ms (budget %s), about %s of them, in %s.",
-        *(
-            1000 * run,
-            f"{job.budget.for_size(job.solver.size):,}",
-            f"{float(f'{job.allowance / run:.2g}'):,.0f}",
-        ),
-        f"at most {limit:g} s" if limit else f"roughly {1.5 * job.allowance / workers:.2g} s",
-    )
+    _announce(job, limit, slowness)
     return job
+
+
+def _announce(job: Job, limit: float | None, slowness: float) -> None:
+    workers, run = job.evaluator.workers, job.race(Pool()).run_seconds
+    each = run * slowness * workers if limit and not job.solver.in_process else run
+    _log.info(
+        "The plan: about %s runs with a budget of %s (roughly %s ms each), in %s.",
+        f"{float(f'{job.allowance / run:.2g}'):,.0f}",
+        f"{job.budget.for_size(job.solver.size):,}",
+        f"{float(f'{1000 * each:.2g}'):g}",
+        f"at most {limit:g} s" if limit else f"roughly {1.5 * job.allowance / workers:.0f} s",
+    )
 
 
 def _with_budget(job: Job, amount: int) -> Job:

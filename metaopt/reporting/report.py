@@ -30,16 +30,16 @@ def _lead(found: Comparison, validation: Validation) -> list[float]:
 def _verdict_row(panel: str, found: Comparison, validation: Validation) -> list[Any]:
     speedup, lead = found.speedup, _lead(found, validation)
     figures = [found.mean, found.baseline_mean, *lead, found.p_value, found.effect_size]
-    ratios = [speedup.evaluations, speedup.time, speedup.limit]
+    ratios = [speedup.evaluations, speedup.time, speedup.limit, *(speedup.interval or [None] * 2)]
     return [panel, found.baseline, found.verdict, *figures, *ratios]
 
 
 def _verdicts(validation: Validation) -> Table:
     header = ["panel", "baseline", "verdict", "mean", "baseline mean", "lead low"]
     header += ["lead high", "p", "effect size", "speed-up in evaluations"]
-    header += ["speed-up in CPU time", "speed-up limit"]
-    panels = {"all": validation, "general": validation.general}
-    rows = [_verdict_row(panel, found, validation) for panel, found in panels.items()]
+    header += ["speed-up in CPU time", "speed-up limit", "speed-up low", "speed-up high"]
+    panels = {"all": validation, "general": validation.general, "evolution": validation.evolution}
+    rows = [_verdict_row(panel, found, validation) for panel, found in panels.items() if found]
     return Table(header, rows)
 
 

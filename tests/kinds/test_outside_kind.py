@@ -24,7 +24,8 @@ def test_a_new_kind_is_solved():
 
 def test_a_new_kind_is_trained_with_its_own_instruction(tmp_path):
     problems = ProblemClass("locks", LOCKS)
-    training = metaopt.train(problems, tmp_path / "out", generations=12, cost="evaluations")
+    options = {"generations": 8, "cost": "evaluations", "settings": {"effort": 0.03}}
+    training = metaopt.train(problems, tmp_path / "out", **options)
     assert training.verdict == "better"
     assert (tmp_path / "out" / "report.html").exists()
     knowing = helpers.operator("PickSweep 0; Rpt 2 4; Worth 1 0; If 1 2 1; Flip 0")

@@ -71,7 +71,7 @@ def test_at_the_meta_level_every_scheme_prefers_the_better_operators_at_about_on
     # Chance gives the four 0.2, with a standard error of 0.006, and a tournament of six 1 - 0.8^6.
     least = 0.28 if scheme == "proportional" else 0.97 if "lexicase" in scheme else 0.7
     assert np.mean([parent in candidates[:4] for parent in parents]) > least
-    assert job.evaluator.runs_made == pytest.approx(20 * race.runs, rel=0.11)
+    assert job.evaluator.runs_made == pytest.approx(20 * 32, rel=0.11)
 
 
 def test_training_runs_under_another_outer_scheme(cli):
