@@ -235,7 +235,7 @@ class HeldOutTest:
         for factor in BUDGET_FACTORS:
             if factor == 1:
                 outcomes = np.array([self._outcomes[each][:count] for each in self._shown])
-            elif race.is_late():
+            elif race.is_late() or factor > max(race.affordable / count / len(self._shown), 1):
                 continue
             else:
                 outcomes = self._run(self._shown, factor, 1, count)

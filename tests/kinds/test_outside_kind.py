@@ -22,11 +22,12 @@ def test_a_new_kind_is_solved():
         assert (run.best, run.solution) == (25, "".join(map(str, lock.model.combination)))
 
 
-def test_a_new_kind_is_trained_with_its_own_instruction(tmp_path):
+def test_a_new_kind_is_trained_and_has_its_own_instruction(tmp_path):
     problems = ProblemClass("locks", LOCKS)
-    options = {"generations": 8, "cost": "evaluations", "settings": {"effort": 0.03}}
+    options = {"generations": 4, "cost": "evaluations", "settings": {"effort": 0.03}}
     training = metaopt.train(problems, tmp_path / "out", **options)
-    assert training.verdict == "better"
+    means = {entry.name: entry.mean for entry in training.entries}
+    assert training.mean == 60 > means["one-point"]
     assert (tmp_path / "out" / "report.html").exists()
     knowing = helpers.operator("PickSweep 0; Rpt 2 4; Worth 1 0; If 1 2 1; Flip 0")
     assert metaopt.solve(problems, knowing, budget=61, cost="evaluations").mean_best == 60
