@@ -13,7 +13,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import fmean, geometric_mean
+from statistics import geometric_mean
 
 import numpy as np
 from rivals import CONTESTS, Bench, bests, gaps
@@ -22,8 +22,8 @@ from tabulate import tabulate
 from metaopt.operator_file import format_fingerprint
 
 RUN_TIME, LONG_RUN, LONGEST_WALK = 0.02, 1.0, 5.0
-FACTORS = np.array([0.25, 0.5, 1, 2, 4, 8, 16])  # of the run time, for the rival
-RUNS, LONG_RUNS, WALKS = 60, 12, 600  # of each side, over all instances
+LONGEST_FACTOR = 8  # of the run time, for the rival
+RUNS, LONG_RUNS, WALKS = 250, 15, 600  # of each side, over all instances
 
 CLASSES = {
     "uf250": ["DATA/benchmarks/sat/uf250"],
@@ -71,25 +71,13 @@ def time_to_solve(bench, contest, cases, operator):
     return f"{geometric_mean(ratios):.2g}x"
 
 
-def mean_gaps(bench, contest, cases, operator, seconds, factors, runs):
-    """Ours after `seconds`, then the rival's after each multiple of that."""
-    rows, runs = [], -(-runs // len(cases))
-    for case in cases:
-        samples = [bench.ours(case, operator, seconds, runs)]
-        samples += [bench.theirs(contest, case, seconds * factor, runs) for factor in factors]
-        rows.append(gaps(case, *map(bests, samples)))
-    return [fmean(column) for column in zip(*rows, strict=True)]
+def results(run, cases, runs):
+    """The bests on each case."""
+    return [bests(run(case, -(-runs // len(cases)))) for case in cases]
 
 
-def needed(own, theirs):
-    """The multiple of our time after which the rival's gap is below ours."""
-    curve = np.minimum.accumulate(theirs)
-    if curve[-1] >= own:
-        return f"> {FACTORS[-1]:g}x" if curve[-1] > own else "both optimal"
-    if (at := int(np.argmax(curve < own))) == 0:
-        return f"< {FACTORS[0]:g}x"
-    pair = [at, at - 1]
-    return f"{np.exp(np.interp(own, curve[pair], np.log(FACTORS[pair]))):.2g}x"
+def mean_gaps(cases, *sides):
+    return np.mean([gaps(*row) for row in zip(cases, *sides, strict=True)], axis=0)
 
 
 def against_rival(bench, name, training):
@@ -97,10 +85,33 @@ def against_rival(bench, name, training):
     cases = unseen_cases(bench, name, training)
     if contest.rival == "walksat":
         return [len(cases), None, time_to_solve(bench, contest, cases, operator), None]
-    own, *theirs = mean_gaps(bench, contest, cases, operator, RUN_TIME, FACTORS, RUNS)
-    short = f"{own:.3g} / {theirs[list(FACTORS).index(1)]:.3g}"
-    long = mean_gaps(bench, contest, cases, operator, LONG_RUN, [1], LONG_RUNS)
-    return [len(cases), short, needed(own, theirs), "{:.3g} / {:.3g}".format(*long)]
+
+    def ours(seconds, runs):
+        return results(lambda case, count: bench.ours(case, operator, seconds, count), cases, runs)
+
+    def theirs(seconds, runs):
+        return results(lambda case, count: bench.theirs(contest, case, seconds, count), cases, runs)
+
+    sides, factors = [ours(RUN_TIME, RUNS)], []
+    while not factors or factors[-1] < LONGEST_FACTOR:
+        factors.append(2.0 ** (len(factors) - 1))
+        sides.append(theirs(RUN_TIME * factors[-1], RUNS))
+        own, *curve = mean_gaps(cases, *sides)
+        if curve[-1] < own and factors[-1] >= 1:
+            break
+    long = mean_gaps(cases, ours(LONG_RUN, LONG_RUNS), theirs(LONG_RUN, LONG_RUNS))
+    shown = ["{:.3g} / {:.3g}".format(*pair) for pair in ((own, curve[1]), long)]
+    return [len(cases), shown[0], needed(own, curve, factors), shown[1]]
+
+
+def needed(own, curve, factors):
+    """The multiple of our time after which the rival's gap is below ours."""
+    if min(curve) >= own:
+        return f"> {factors[-1]:g}x"
+    if (at := int(np.argmax(np.less(curve, own)))) == 0:
+        return f"< {factors[0]:g}x"
+    pair = [at, at - 1]
+    return f"{np.exp(np.interp(own, np.take(curve, pair), np.log(factors)[pair])):.2g}x"
 
 
 def verdict(comparison):

@@ -98,7 +98,8 @@ def _train(designer: Designer, settings: Values, progress: Progress) -> Training
     crowned.set_user_attr("champion", True)
     designer.study.crown(crowned)
     counts: dict[str, Any] = {"generations": last.number, "evolution_runs": last.runs}
-    panel, founder = baselines.panel, designer.bests[0]
+    # If the champion is hand-written, evolution has added nothing.
+    panel, founder = baselines.panel, champion if champion.operator.tier else designer.bests[0]
     # The baseline may be the same program, and then its speed-up is measured only once.
     founder = next(
         (one for one in panel.finalists if one.key(race.space) == founder.key(race.space)), founder

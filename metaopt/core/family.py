@@ -31,15 +31,14 @@ class FeatureTable:
 
     def __init__(self, rows: int, size: int) -> None:
         self.block = Features(**dict.fromkeys(fields_of(Features), rows * size))
-        self.seconds, self._size, self._filled = 0.0, size, set[int]()
+        self.seconds, self._size = dict[int, float](), size  # that each filled row took
 
     def fill(self, row: int, compute: Callable[[], Any]) -> None:
-        if row not in self._filled:
+        if row not in self.seconds:
             began, cells = time.thread_time(), slice(row * self._size, (row + 1) * self._size)
             for name, values in zip(fields_of(Features), in_order(compute()), strict=True):
                 getattr(self.block, name)[cells] = values
-            self._filled.add(row)
-            self.seconds += time.thread_time() - began
+            self.seconds[row] = time.thread_time() - began
 
 
 @dataclass(slots=True, eq=False)

@@ -54,6 +54,7 @@ OUTCOME = np.dtype(
         ("found", "f8"),  # the share of the budget that was spent when the best was found
         ("steps", "f8"),  # the work done
         ("seconds", "f8"),
+        ("feature_seconds", "f8"),  # that the features which it reads took, once for the instance
         ("feasible", "?"),
         ("solved", "?"),  # it ended there, because nothing can be better
     ]

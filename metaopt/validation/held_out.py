@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import fields, replace
 from functools import partial
+from itertools import compress
 
 import numpy as np
 
@@ -35,6 +36,8 @@ _TESTING, _SCANNING, _LENGTHENING = 0.3, 0.4, 0.15  # shares of the allowance
 _MOST_RUNS = 1600  # of each operator
 _LONGER_RUNS, _FEWEST_LONGER = (10, 100), 6
 _PACED_INSTANCES = 8
+_RUN_WITH_FEATURES = 0.001  # seconds; shorter runs are of use only if many share an instance
+_FAR_BEHIND, _FAR_BEHIND_SHARE = 4, 0.25  # standard errors; and of the runs that the others make
 
 
 class HeldOutTest:
@@ -66,12 +69,20 @@ class HeldOutTest:
         self._tests = self._corrected(baselines)
 
     def _test(self, contestants: list[Candidate]) -> dict[Candidate, Outcomes]:
-        """The first runs show what a run costs, which is less where runs end at a solution."""
+        """The first runs show what a run costs, and which contests are close enough to need many."""
         first, race = self._run(contestants, 1, 1), self._race
-        afforded = _TESTING * race.seconds / race.spent_on(first.reshape(len(first), -1))
-        if (more := int(min(afforded, _MOST_RUNS / len(self.instances))) - 1) > 0:
-            first = np.dstack([first, self._run(contestants, 1, more)])
-        return dict(zip(contestants, first, strict=True))
+        merits = list(map(self._merits, first))
+        shares = np.where(
+            [is_clear(merits[0] - each, _FAR_BEHIND) for each in merits], _FAR_BEHIND_SHARE, 1
+        )
+        afforded = _TESTING * race.seconds / (shares @ [race.spent_on(each.T) for each in first])
+        counts = (shares * min(afforded, _MOST_RUNS / len(self.instances))).astype(int) - 1
+        found = dict(zip(contestants, first, strict=True))
+        for count in np.unique(counts[counts > 0]).tolist():
+            group = list(compress(contestants, counts == count))
+            for each, more in zip(group, self._run(group, 1, count), strict=True):
+                found[each] = np.hstack([found[each], more])
+        return found
 
     def _corrected(self, rivals: Sequence[Candidate]) -> dict[Candidate, statistics.PairedTest]:
         tests = [statistics.signed_rank_test(self._lead(each)) for each in rivals]
@@ -88,6 +99,8 @@ class HeldOutTest:
         seeds = self._streams.integers(1 << 62, size=len(candidates)).tolist()
         budget = self._race.budget.times(factor)
         outcomes = self._race.evaluator.score(candidates, trials, budget, seeds)
+        if self._race.run_seconds >= _RUN_WITH_FEATURES:
+            outcomes["seconds"] += outcomes["feature_seconds"]
         return outcomes.reshape(len(candidates), len(instances), repeats)
 
     def _merits(self, outcomes: Outcomes) -> Float64s:
@@ -234,13 +247,13 @@ class HeldOutTest:
         is_share = self._solver.is_censored or self._ends_at_solutions
         for factor in BUDGET_FACTORS:
             if factor == 1:
-                outcomes = np.array([self._outcomes[each][:count] for each in self._shown])
+                outcomes = [self._outcomes[each][:count] for each in self._shown]
             elif race.is_late() or factor > max(race.affordable / count / len(self._shown), 1):
                 continue
             else:
-                outcomes = self._run(self._shown, factor, 1, count)
-            found = outcomes["solved" if is_share else "value"]
-            values[race.budget.times(factor).for_size(size)] = found.mean(axis=2)
+                outcomes = list(self._run(self._shown, factor, 1, count))
+            means = [each["solved" if is_share else "value"].mean(axis=1) for each in outcomes]
+            values[race.budget.times(factor).for_size(size)] = np.array(means)
         shown = values if is_share else shortfalls(values, self.instances[:count])
         return budget_curves(values, shown, race.seed)
 

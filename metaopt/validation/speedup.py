@@ -34,11 +34,13 @@ def _resampled(values: Float64s, seed: int) -> Any:
 
 def _speedup(ratios: Sequence[float], spread: Float64s, cost: str, limit: str | None) -> Speedup:
     """`ratios` are in the _UNITS, and `spread` holds a bootstrap's factors on them."""
-    ends = np.quantile(spread, [0.025, 0.975]) * ratios[int(cost == "work")]
-    low, high = np.clip(ends, 0, MAX_SPEEDUP).tolist()
+    ends = np.quantile(spread, [0.025, 0.975])
     limit = limit or ("at least" if max(ratios) >= MAX_SPEEDUP else None)
+    if limit:  # nothing is known beyond it
+        ends = [min(ends[0], 1), np.inf] if limit == "at least" else [0, max(ends[1], 1)]
+    low, high = np.clip(np.multiply(ends, ratios[int(cost == "work")]), 0, MAX_SPEEDUP).tolist()
     evaluations, time = (float(min(ratio, MAX_SPEEDUP)) for ratio in ratios)
-    return Speedup(evaluations, time, limit, (low, MAX_SPEEDUP if limit == "at least" else high))
+    return Speedup(evaluations, time, limit, (low, high))
 
 
 def to_a_solution(operator: Outcomes, baseline: Outcomes, cost: str, seed: int) -> Speedup:
@@ -83,8 +85,7 @@ def by_budget(operator: Outcomes, results: Sequence[Outcomes], cost: str, seed: 
     )
     ratios = [float(np.exp(np.interp(within, range(len(results)), row))) for row in spent]
     limit = "at least" if plain > within else "at most" if plain < within else None
-    factors = 2 ** (np.array(drawn) - within)
-    return _speedup(ratios, np.minimum(factors, 1) if limit == "at least" else factors, cost, limit)
+    return _speedup(ratios, 2 ** (np.array(drawn) - within), cost, limit)
 
 
 def scan_budgets(

@@ -148,6 +148,7 @@ class GeneticAlgorithm(Solver):
             outcomes["solved"][rows] = batch.at_bound * batch.stops_at_bound
             outcomes["feasible"][rows] = batch.excesses == 0
             outcomes["seconds"][rows] = stopwatch.seconds * batch.steps / batch.steps.sum()
+            outcomes["feature_seconds"][rows] = space.seconds_for_features
         return outcomes
 
     def solve(

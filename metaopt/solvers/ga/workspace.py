@@ -106,7 +106,9 @@ class Workspace:
             for each in trials
             if needs.features
         ]
-        self.seconds_for_features = [table.seconds for table in tables] or [0.0] * len(trials)
+        rows = list(map(family.features.index, needs.features))
+        spent = [sum(table.seconds[row] for row in rows) for table in tables]
+        self.seconds_for_features = spent or [0.0] * len(trials)
         own = [each for each in solver.declared if each.name in fields_of(Batch)]
         settings = {each.name: each.code(values[each.name]) for each in own}
         trace_room = solver.traced * (4 * size + 1024)

@@ -56,8 +56,9 @@ def draw_model_rb(rng: np.random.Generator, groups: int, values: int) -> Instanc
     pairs = np.unique(np.sort(np.r_[between.reshape(-1, 2), within.reshape(-1, 2)]), axis=0)
     units = np.c_[1 : size + 1, np.zeros(size, int)]
     literals = np.r_[units.ravel(), np.pad(-1 - pairs, ((0, 0), (0, 1))).ravel()]
-    instance = _build(Clauses(size, literals, np.repeat([1, size + 1], [size, len(pairs)])))
-    instance.optimum = size - groups
+    model = Clauses(size, literals, np.repeat([1, size + 1], [size, len(pairs)]))
+    instance = clauses.build(model, clauses.new_problem(model, bound=groups - size), 1)
+    instance.optimum = size - groups  # runs end there, so training sees how soon
     return instance
 
 
