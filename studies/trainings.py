@@ -23,7 +23,7 @@ from metaopt.operator_file import format_fingerprint
 
 RUN_TIME, LONG_RUN, LONGEST_WALK = 0.02, 1.0, 5.0
 LONGEST_FACTOR = 8  # of the run time, for the rival
-RUNS, LONG_RUNS, WALKS = 250, 15, 600  # of each side, over all instances
+RUNS, LONG_RUNS, WALKS = 200, 8, 600  # of each side, over all instances
 
 CLASSES = {
     "uf250": ["DATA/benchmarks/sat/uf250"],
@@ -33,6 +33,7 @@ CLASSES = {
     "gset": ["DATA/instances/gset", "--problem", "maxcut"],
     "qubo": ["qubo", "--set", "size=1000", "--set", "degree=100"],
 }
+MODES = {"maxcut": [("sa",), ("tabu-scan",), ("tabu-bucket",)]}
 TEST_FILES = {"frb": "instances/wcnf/old/frb20-*.wcnf", "qubo": ""}  # none: freshly drawn
 
 
@@ -89,17 +90,25 @@ def against_rival(bench, name, training):
     def ours(seconds, runs):
         return results(lambda case, count: bench.ours(case, operator, seconds, count), cases, runs)
 
-    def theirs(seconds, runs):
-        return results(lambda case, count: bench.theirs(contest, case, seconds, count), cases, runs)
+    def theirs(seconds, runs, mode):
+        rival = contest._replace(mode=mode)
+        return results(lambda case, count: bench.theirs(rival, case, seconds, count), cases, runs)
 
-    sides, factors = [ours(RUN_TIME, RUNS)], []
+    def best_mode(seconds, runs):
+        if len(modes := MODES.get(contest.rival, [()])) == 1:
+            return modes[0]
+        return modes[mean_gaps(cases, *(theirs(seconds, runs, each) for each in modes)).argmin()]
+
+    sides, factors, mode = [ours(RUN_TIME, RUNS)], [], best_mode(2 * RUN_TIME, RUNS // 4)
     while not factors or factors[-1] < LONGEST_FACTOR:
         factors.append(2.0 ** (len(factors) - 1))
-        sides.append(theirs(RUN_TIME * factors[-1], RUNS))
+        sides.append(theirs(RUN_TIME * factors[-1], RUNS, mode))
         own, *curve = mean_gaps(cases, *sides)
         if curve[-1] < own and factors[-1] >= 1:
             break
-    long = mean_gaps(cases, ours(LONG_RUN, LONG_RUNS), theirs(LONG_RUN, LONG_RUNS))
+    rivals = (theirs(LONG_RUN, LONG_RUNS, each) for each in MODES.get(contest.rival, [()]))
+    long = mean_gaps(cases, ours(LONG_RUN, LONG_RUNS), *rivals)
+    long = long[0], min(long[1:])
     shown = ["{:.3g} / {:.3g}".format(*pair) for pair in ((own, curve[1]), long)]
     return [len(cases), shown[0], needed(own, curve, factors), shown[1]]
 

@@ -174,7 +174,8 @@ def _ablation(job: Job, race: Race, held_out: HeldOutTest) -> Ablation | None:
     """None where it would be a large part of the command's work."""
     candidate, own = held_out.candidate, job.race(Pool(held_out.instances))
     runs = SAMPLES * own.runs * (len(candidate.program) + len(candidate.settings(race.space)))
-    if runs * race.run_seconds > max(race.seconds, _CHEAP_ABLATION) or race.is_late():
+    cheap = _CHEAP_ABLATION * job.solver.in_process  # a Python objective may be of any slowness
+    if runs * race.run_seconds > max(race.seconds, cheap) or race.is_late():
         return None
     with job.evaluator.searching():
         return ablate(own, candidate)

@@ -248,7 +248,7 @@ class HeldOutTest:
         for factor in BUDGET_FACTORS:
             if factor == 1:
                 outcomes = [self._outcomes[each][:count] for each in self._shown]
-            elif race.is_late() or factor > max(race.affordable / count / len(self._shown), 1):
+            elif race.is_late() or factor * count * len(self._shown) > 2 * race.affordable:
                 continue
             else:
                 outcomes = list(self._run(self._shown, factor, 1, count))
