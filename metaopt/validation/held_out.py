@@ -69,7 +69,7 @@ class HeldOutTest:
         self._tests = self._corrected(baselines)
 
     def _test(self, contestants: list[Candidate]) -> dict[Candidate, Outcomes]:
-        """The first runs show what a run costs, and which contests are close enough to need many."""
+        """The first runs show what a run costs, and which contests are close."""
         first, race = self._run(contestants, 1, 1), self._race
         merits = list(map(self._merits, first))
         shares = np.where(
