@@ -32,7 +32,6 @@ from metaopt.validation.results import Validation
 _REPEATED = ("problem", "test", "optima", "target", "solver", "preset", "budget", "cost")
 _REVISION = 2  # it rises when a seed comes to give another training
 _HURRIED_PROBE = 10
-_CHEAP_ABLATION = 1.0  # nominal seconds
 
 
 @dataclass(frozen=True)
@@ -174,8 +173,7 @@ def _ablation(job: Job, race: Race, held_out: HeldOutTest) -> Ablation | None:
     """None where it would be a large part of the command's work."""
     candidate, own = held_out.candidate, job.race(Pool(held_out.instances))
     runs = SAMPLES * own.runs * (len(candidate.program) + len(candidate.settings(race.space)))
-    cheap = _CHEAP_ABLATION * job.solver.in_process  # a Python objective may be of any slowness
-    if runs * race.run_seconds > max(race.seconds, cheap) or race.is_late():
+    if runs * race.run_seconds > race.seconds or race.is_late():
         return None
     with job.evaluator.searching():
         return ablate(own, candidate)

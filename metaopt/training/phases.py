@@ -20,6 +20,7 @@ class Phase(Enum):
 
 USUAL_GENERATIONS = 6
 _LARGEST_GENERATION = 22.0  # nominal seconds; beyond that, more generations gain more
+_SMALL_REPORT = 3.0  # nominal seconds, which are worth waiting for even after a brief search
 _SEARCH_ENDS = 0.76
 _SPARE_SECONDS = 2.0  # for drawing the report
 
@@ -34,6 +35,8 @@ class Timetable:
         seconds = share * self.race.seconds
         if phase is Phase.GENERATION and seconds > _LARGEST_GENERATION:
             seconds = math.sqrt(seconds * _LARGEST_GENERATION)
+        if phase is Phase.REPORT and self.limit is None:
+            seconds = max(seconds, _SMALL_REPORT)
         return replace(self.race, seconds=seconds, is_late=lambda: self.left_until(end) < 0)
 
     def left_until(self, share: float = _SEARCH_ENDS) -> float:

@@ -34,7 +34,7 @@ def _resampled(values: Float64s, seed: int) -> Any:
 
 def _speedup(ratios: Sequence[float], spread: Float64s, cost: str, limit: str | None) -> Speedup:
     """`ratios` are in the _UNITS, and `spread` holds a bootstrap's factors on them."""
-    ends = np.quantile(spread, [0.025, 0.975])
+    ends = np.quantile(spread, [0.025, 0.975]).tolist()
     limit = limit or ("at least" if max(ratios) >= MAX_SPEEDUP else None)
     if limit:  # nothing is known beyond it
         ends = [min(ends[0], 1), np.inf] if limit == "at least" else [0, max(ends[1], 1)]

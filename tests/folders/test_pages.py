@@ -190,7 +190,8 @@ def test_the_dashboard_shows_its_plots_and_listings(verb, unbroken, page):
     with metaopt.dashboard(folder) as served:
         page.goto(served.url)
         expect(page.locator("#plot-history .point").first).to_be_attached()
-        expect(page.locator("#graph-hyperparameter-importances .point").first).to_be_attached()
+        if verb == "tune":  # a short training's leaders may all have the same parameters
+            expect(page.locator("#graph-hyperparameter-importances .point").first).to_be_attached()
         page.evaluate(SWITCH, f"{served.url}/smartSelection")
         expect(page.locator(".parcoords .y-axis").first).to_be_attached()
         page.evaluate(SWITCH, f"{served.url}/trials")
