@@ -46,8 +46,11 @@ def _speedup(ratios: Sequence[float], spread: Float64s, cost: str, limit: str | 
 def to_a_solution(operator: Outcomes, baseline: Outcomes, cost: str, seed: int) -> Speedup:
     """The geometric mean, over instances, of the ratio of all that is spent for each success.
 
-    An instance with no success counts as half of one for the operator, and one for the baseline.
+    An instance that neither solves may have no solution, and is left out. Where one side has no
+    success, it counts as half of one for the operator, and as one for the baseline.
     """
+    solvable = operator["solved"].any(axis=1) | baseline["solved"].any(axis=1)
+    operator, baseline = operator[solvable], baseline[solvable]
     own, other = (
         np.maximum(each["solved"].sum(axis=1), least)
         for each, least in ((operator, 0.5), (baseline, 1))
