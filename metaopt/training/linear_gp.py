@@ -11,6 +11,7 @@ import numpy as np
 
 from metaopt.experiments.evaluation import Candidate
 from metaopt.experiments.race import Race, Record
+from metaopt.machine.table import Trait
 from metaopt.machine.terms import has_scores
 from metaopt.machine.variation import Alphabet
 from metaopt.parameters import Values
@@ -24,7 +25,7 @@ _SCREENING, _GROWING, _DECIDING = 0.2, 0.67, 0.13  # shares of a generation
 _SURVIVORS = 5
 _OF_ONE_SHAPE = 2  # so that variants of one program's numbers cannot take every place
 _PROMISING = 3
-_FOUNDERS_TURNS = (2, 5, 9, 14)  # generations
+_FOUNDERS_TURNS = (2, 3, 6, 10, 15)  # generations
 _FRESH_SHARE = 0.4  # of the runs that the leaders are judged on, in each generation
 _ATTEMPTS = 8
 
@@ -39,7 +40,7 @@ class LinearGp:
         self._offspring = race.afford(settings["offspring"])
         self._scheme, self._racing = settings["outer_selection"], settings["racing"]
         self._record, self.leaders, self._generation = Record(), _survivors(founders), 0
-        self._ungrown = [each for each in self.leaders[1:] if has_scores(each.program)]
+        self._ungrown = [each for each in self.leaders if has_scores(each.program)]
         self._parents = self._by_rank()
 
     def _by_rank(self) -> Iterator[Candidate]:
@@ -95,12 +96,19 @@ class LinearGp:
         parent = promising[0].parent if promising and promising[0].term else best
         if self._generation in _FOUNDERS_TURNS and self._ungrown:
             parent = without_idle_lines(race, self._ungrown.pop(0))
+        self._ungrown = [each for each in self._ungrown if _form(each) != _form(parent)]
         terms = [
             each.term
             for each in promising[: len(promising) // 4]
             if each.term and each.parent is parent
         ]
         return grow(race, self._alphabet, parent, terms)
+
+
+def _form(candidate: Candidate) -> set[str]:
+    """How it comes by the positions that it chooses from."""
+    lines = candidate.program
+    return {one.definition.name for one in lines if one.has(Trait.PICKS) or one.definition.each}
 
 
 def _survivors(ranked: Sequence[Candidate]) -> list[Candidate]:
