@@ -19,7 +19,7 @@ import psutil
 from timing import command_line
 
 KILLS = 20
-SMALL = ["knapsack", "--budget", 600, "--set", "size=40", "--set", "effort=0.05"]
+SMALL = ["knapsack", "--budget", 600, "--set", "size=40", "--set", "effort=0.01"]
 VERBS = {"train": ["--generations", 8, "--set", "offspring=12"], "tune": ["--trials", 60]}
 FILES = ("operator.rm", "split.json", "results.csv", "budgets.csv", "history.csv")
 UNREPEATABLE = {"time", "seconds", "summary", "limit", "verdict", "is_slower", "operator", "folder"}

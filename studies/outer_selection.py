@@ -30,7 +30,7 @@ def trainings(name, seed):
     (direction, size, budget), rows = CLASSES[name], []
     for variant in VARIANTS.values():
         with tempfile.TemporaryDirectory() as folder:
-            settings = {"size": size, "effort": 0.25, "expert_start": False} | variant
+            settings = {"size": size, "effort": 0.02, "expert_start": False} | variant
             options = {"budget": budget, "jobs": 1}
             training = metaopt.train(
                 name, folder, generations=4, seed=seed, settings=settings, **options

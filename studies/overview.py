@@ -25,7 +25,7 @@ from metaopt.selection.schemes import SCHEMES
 SEED = 2027  # nothing was tuned on its instances
 BITS = {"knapsack": 100, "multiknapsack": 100, "maxsat": 100, "maxcut": 100, "qubo": 100}
 BITS |= {"setcover": 200, "nk": 100, "hamming-p1-64": 64}
-SMALL_SEARCH = {"budget": 300, "settings": {"effort": 0.1}}
+SMALL_SEARCH = {"budget": 300, "settings": {"effort": 0.01}}
 # A child of this process would report this one's peak memory as its own.
 LAUNCHER = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)

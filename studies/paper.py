@@ -77,7 +77,7 @@ def measure(key, out):
         (listing := out / f"listing-{key}.rm").write_text(LISTINGS[int(key[-2:])] + ending)
         listings.append(f"{samples(name, listing, **published).mean():.4g}")
     # These classes are easy for the full machine, so a short training is enough.
-    short = {"cost": "evaluations", "generations": 2, "settings": {"effort": 0.2}}
+    short = {"cost": "evaluations", "generations": 2, "settings": {"effort": 0.05}}
     full = samples(name, trained(out / f"full-{key}", name, **short))
     return [key, *cells, ", ".join(listings), spread(full)]
 

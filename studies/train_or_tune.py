@@ -1,4 +1,4 @@
-"""`train` against `tune`, each with the same CPU time to search, on the same unseen instances.
+"""`train` against `tune`, each with the same time, on the same unseen instances.
 
     python studies/train_or_tune.py OUT_FOLDER [SEEDS]
 
@@ -14,7 +14,7 @@ from scipy import stats
 from tabulate import tabulate
 from timing import timed_command
 
-SEARCH = ["--time", "15s", "--set", "effort=0.4"]
+SEARCH = ["--time", "30s"]
 
 
 def row(out, name, expert, seed):

@@ -25,5 +25,5 @@ class Baselines:
     def champion(self, race: Race, challengers: Sequence[Candidate], validation: Pool) -> Candidate:
         """The best challenger, or the strongest baseline if none beats it."""
         # The baselines get to try whatever parameters the search has found.
-        self.panel = self.panel.retuned(race.share(0.4), [challengers[0].values])
-        return final_race(replace(race.share(0.6), pool=validation), challengers, self.finalists)
+        self.panel = self.panel.retuned(race.share(0.2), [challengers[0].values])
+        return final_race(replace(race.share(0.8), pool=validation), challengers, self.finalists)

@@ -8,7 +8,7 @@ from metaopt.experiments.ranking import is_clear
 from metaopt.machine.program import Program, without
 from metaopt.solvers.interface import Budget
 
-_PRUNING_ROUNDS = 3
+_PRUNING_ROUNDS = 4
 _IDLE_RUNS = 3
 _LOSS, _WIN = 0.5, 1.0  # standard errors
 
@@ -49,15 +49,19 @@ def without_idle_lines(race: Race, candidate: Candidate) -> Candidate:
 def prune(race: Race, candidate: Candidate) -> Candidate:
     """Drop lines and blocks for as long as the result is no worse than the original."""
     original = candidate = without_idle_lines(race, candidate)
-    part = race.share(1 / (2 * _PRUNING_ROUNDS))
+    part, losers = race.share(1 / (2 * _PRUNING_ROUNDS)), set[Program]([()])
     for _ in range(_PRUNING_ROUNDS):
         shorter = [_cut(candidate, cut) for cut in reversed(_cuts(candidate.program))]
-        if not (shorter := [each for each in shorter if each.program]) or race.is_late():
+        if (
+            not (shorter := [each for each in shorter if each.program not in losers])
+            or race.is_late()
+        ):
             break
         best = part.run(shorter[: race.afford(len(shorter))], 1)[0]
         if is_clear(part.contest([original, best]).leads(0, 1), _LOSS):
-            break
-        candidate = best
+            losers.add(best.program)
+        else:
+            candidate = best
     return candidate
 
 
@@ -65,9 +69,9 @@ def final_race(
     race: Race, finalists: Sequence[Candidate], baselines: Sequence[Candidate]
 ) -> Candidate:
     """On validation instances. The strongest baseline wins unless it is clearly beaten."""
-    champion, strongest = (race.share(0.25).run(group)[0] for group in (finalists, baselines))
+    champion, strongest = (race.share(0.2).run(group)[0] for group in (finalists, baselines))
     # Fresh runs, because the winner of a race has been lucky.
-    duel = race.share(0.5).contest([champion, strongest])
-    means = duel.outcomes["quality"].mean(axis=1)
-    is_ahead = is_clear(duel.leads(0, 1), _WIN) and means[0] >= means[1]
+    duel = race.share(0.6 if finalists[1:] else 0.8).contest([champion, strongest])
+    own, other = duel.outcomes["quality"]
+    is_ahead = is_clear(duel.leads(0, 1), _WIN) and not is_clear(other - own, _LOSS)
     return champion if is_ahead and champion.operator.tier is None else strongest

@@ -12,8 +12,8 @@ class Phase(Enum):
 
     BASELINES = 0.1, 0.3
     STARTS = 0.08, 0.5
-    GENERATION = 0.09, 0.78
-    CHAMPION = 0.07, 0.85
+    GENERATION = 0.09, 0.77
+    CHAMPION = 0.11, 0.86
     VERDICT = 0.17, 0.95
     REPORT = 0.02, 0.96
 
@@ -21,7 +21,7 @@ class Phase(Enum):
 USUAL_GENERATIONS = 6
 _LARGEST_GENERATION = 22.0  # nominal seconds; beyond that, more generations gain more
 _SMALL_REPORT = 3.0  # nominal seconds, which are worth waiting for even after a brief search
-_SEARCH_ENDS = 0.76
+_SEARCH_ENDS = 0.75
 _SPARE_SECONDS = 2.0  # for drawing the report
 
 

@@ -89,7 +89,7 @@ class Trainer:
     def finish(self, entrants: Sequence[Candidate], validation: Pool) -> Candidate:
         """The champion, or the strongest baseline if none beats it."""
         race = self._capped(Phase.CHAMPION)
-        best = race.share(0.2).run(entrants)[0]
-        best = best if best.operator.tier else prune(race.share(0.4), best)
-        champion = self._baselines.champion(race.share(0.4), [best], validation)
+        best = race.share(0.15).run(entrants)[0]
+        best = best if best.operator.tier else prune(race.share(0.35), best)
+        champion = self._baselines.champion(race.share(0.5), [best], validation)
         return champion if champion.operator.tier else champion.with_program(champion.program)
