@@ -28,7 +28,7 @@ _OPTIONS = (
 )
 _RUN_TIME = Parameter("run time", 1.0, limits=(1e-6, 1e5))
 _GENERATED_TESTS, _PLENTY_OF_RUNS = 100, 100_000
-USUAL_ALLOWANCE = 160.0  # about two minutes on two cores
+USUAL_ALLOWANCE = 160.0  # two to three minutes on two cores
 
 
 class Options(TypedDict, total=False):

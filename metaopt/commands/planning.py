@@ -86,7 +86,7 @@ def _announce(job: Job, limit: float | None, slowness: float) -> None:
         f"{float(f'{job.allowance / run:.2g}'):,.0f}",
         f"{job.budget.for_size(job.solver.size):,}",
         f"{float(f'{1000 * each:.2g}'):g}",
-        f"at most {limit:g} s" if limit else f"roughly {1.5 * job.allowance / workers:.0f} s",
+        f"at most {limit:g} s" if limit else f"roughly {1.8 * job.allowance / workers:.0f} s",
     )
 
 
