@@ -1,4 +1,4 @@
-"""Comparing candidates by the ranks of their runs, which no instance's scale or outlier sways."""
+"""Comparing candidates by the ranks of their runs, which no instance's scale sways."""
 
 import math
 
@@ -9,6 +9,8 @@ from metaopt.native.blocks import Float64s, Int64s
 from metaopt.solvers.interface import Outcomes
 
 _EARLINESS = 0.35  # the weight of finding an equal result sooner
+_USUAL_SHORTFALL = 0.75  # a quantile, among the runs that fall short of the best
+_DISASTER, _WORST_LOSS = 3, 100  # usual shortfalls
 
 
 def normal_scores(outcomes: Outcomes, instances: object) -> Float64s:
@@ -22,7 +24,19 @@ def normal_scores(outcomes: Outcomes, instances: object) -> Float64s:
     plain, fine = (
         _quantiles(groups, quality, -each) for each in (found * outcomes["solved"], found)
     )
-    return plain + _EARLINESS * (fine - plain)
+    return plain + _EARLINESS * (fine - plain) - _disasters(groups, quality)
+
+
+def _disasters(groups: Int64s, quality: Float64s) -> Float64s:
+    """What a run loses by falling far short. By ranks alone, tuning would trade a rare run that
+    finds nothing feasible for a slight gain in all the others."""
+    best = np.full(len(groups), -np.inf)
+    np.maximum.at(best, groups, quality.max(axis=0, initial=-np.inf))
+    shortfalls = best[groups] - quality
+    if not (short := shortfalls[shortfalls > 0]).size:
+        return np.zeros_like(quality)
+    usual = np.quantile(short, _USUAL_SHORTFALL, method="lower")
+    return np.asarray((shortfalls / usual - _DISASTER).clip(0, _WORST_LOSS))
 
 
 def _quantiles(groups: Int64s, first: Float64s, second: Float64s) -> Float64s:

@@ -1,5 +1,6 @@
 """One progress bar on standard error, which goes through a command's stages."""
 
+import sys
 from collections.abc import Iterable
 from threading import Lock
 from typing import Any, Self
@@ -9,6 +10,12 @@ from tqdm import tqdm
 _BAR = "{desc}: {percentage:3.0f}%|{bar:20}| {n_fmt}/{total_fmt} [{elapsed}{postfix}]"
 _SHARE_BAR = "{desc}: {percentage:3.0f}%|{bar:20}| [{elapsed}{postfix}]"
 _NO_BAR = "{desc} [{elapsed}{postfix}]"
+_SECONDS_ON_SCREEN, _SECONDS_IN_LOG = 0.1, 2.0  # between updates; a log keeps every one
+
+
+def _new_bar(name: str, total: int | None, form: str, delay: float) -> "tqdm[Any]":
+    pause = _SECONDS_ON_SCREEN if sys.stderr.isatty() else _SECONDS_IN_LOG
+    return tqdm(desc=name, total=total, bar_format=form, delay=delay, miniters=0, mininterval=pause)
 
 
 class Progress:
@@ -27,7 +34,7 @@ class Progress:
         self.__exit__()
         self._note, form = "", _BAR if total else _NO_BAR
         if self._shown:
-            self._bar = tqdm(desc=name, total=total, bar_format=form, delay=self._delay, miniters=0)
+            self._bar = _new_bar(name, total, form, self._delay)
 
     def count_runs(self, runs: int) -> None:
         if self._bar is not None:
@@ -52,9 +59,7 @@ class RunsProgress(Progress):
         self._done, self._under_way, self._best = 0.0, dict[object, float](), list[float]()
         self._share, self._pick = 1.0, min
         if shown:
-            self._bar = tqdm(
-                desc="Solving", total=runs, bar_format=_SHARE_BAR, delay=0.5, miniters=0
-            )
+            self._bar = _new_bar("Solving", runs, _SHARE_BAR, 0.5)
 
     def __exit__(self, failure: object, *_: object) -> None:  # type: ignore[override]
         if not failure:

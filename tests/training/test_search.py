@@ -38,11 +38,22 @@ def lazy(percent):
 @given(st.integers(0, 2**32))
 def test_normal_scores_are_ranks_within_each_instance(seed):
     rng, outcomes = np.random.default_rng(seed), np.zeros((4, 9), OUTCOME)
-    outcomes["quality"], instances = rng.integers(5, size=(4, 9)), rng.integers(3, size=9)
+    outcomes["quality"], instances = rng.integers(4, size=(4, 9)), rng.integers(3, size=9)
     scores = normal_scores(outcomes, instances)
     for own in (instances == each for each in set(instances)):
         ranks = stats.rankdata(outcomes["quality"][:, own])
         assert scores[:, own].ravel() == pytest.approx(stats.norm.ppf((ranks - 0.5) / len(ranks)))
+
+
+def test_a_rare_disaster_outweighs_a_slight_gain_in_every_other_run():
+    outcomes = np.zeros((2, 40), OUTCOME)
+    outcomes["quality"] = [[1.0], [0.999]]
+    outcomes["quality"][0, 0] = 0.0
+    reckless, steady = normal_scores(outcomes, np.arange(40) % 4).mean(axis=1)
+    assert steady > reckless
+    outcomes["quality"][0, 0] = 0.998
+    bold, steady = normal_scores(outcomes, np.arange(40) % 4).mean(axis=1)
+    assert bold > steady
 
 
 def test_a_race_finds_the_least_lazy_and_keeps_to_its_allowance():

@@ -1,6 +1,7 @@
 """The simple programs that training screens for its first population."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 
 from metaopt.core.family import Family
@@ -89,7 +90,14 @@ def _programs(family: Family, expert: bool) -> Iterator[list[str]]:
 
 
 def all_sketches(family: Family, expert: bool) -> list[Operator]:
-    return [sketch("sketch", lines, _CONSTANTS) for lines in _programs(family, expert)]
+    return [_with_acceptance(lines) for lines in _programs(family, expert)]
+
+
+def _with_acceptance(lines: list[str]) -> Operator:
+    """A walk along a constraint's edge has to cross it, so it needs every move accepted."""
+    walks = lines[0].startswith("Slack")
+    own = {"acceptance": "always"} if walks else {}
+    return replace(sketch("sketch", lines, _CONSTANTS), parameters=own)
 
 
 def published_operators(size: int) -> list[Operator]:
