@@ -57,13 +57,18 @@ class Knapsack:
     @cached_property
     def _row_prices(self) -> Any:
         """The linear relaxation's duals, by subgradient steps; they weigh rows against others."""
-        duals: Any = self.excess_price.copy()
-        for step in range(100 if len(duals) > 1 else 0):
-            over = self.weight @ (self.profit > duals @ self.weight) - self.capacity
-            pull = over / self.item_weight
-            duals += self.excess_price * pull / (np.abs(pull).max() or 1.0) * 0.3 * 0.95**step
-            duals = np.maximum(duals, 1e-3 * self.excess_price)
-        return duals
+        price = self.excess_price
+        if len(price) == 1:
+            return price
+        # In these units every row's dual starts at 1.
+        weight, capacity, duals = price[:, None] * self.weight, price * self.capacity, price**0
+        for step in 0.6 * 0.85 ** np.arange(32):
+            over = weight @ (self.profit > duals @ weight) - capacity
+            binds = (duals > 1e-3) | (over > 0)
+            # All rows react sharply to the duals' common level, so that part of a step is damped.
+            pull = binds * (over - 0.85 * (over @ binds) / max(binds.sum(), 1))
+            duals = np.maximum(duals + pull * (step / (abs(pull).max() or 1.0)), 1e-3)
+        return duals * price
 
     def score(self, bits: Int8s) -> tuple[Any, float]:
         over = np.maximum(self.weight @ bits - self.capacity, 0)
@@ -174,15 +179,27 @@ def _fits(problem: Items, member: Packing, item: int) -> bool:
 
 
 @inlined
+def _tightest_rows(problem: Items, member: Packing) -> tuple[int, int]:
+    first = second = 0
+    least = next_least = np.inf
+    for row in range(problem.rows):
+        room = member.room[row] * problem.inverse_item_weight[row]
+        second = choose(room < least, first, choose(room < next_least, row, second))
+        first = choose(room < least, row, first)
+        least, next_least = min(least, room), min(next_least, max(least, room))
+    return first, second
+
+
+@inlined
 def _mark_fitting(search: BitSearch, problem: Items, member: Packing) -> None:
-    """The ranks of the items that are left out and would fit."""
-    size = search.size
+    """The ranks of the items that are left out and would fit. Two rows rule out most."""
+    size, rows = search.size, _tightest_rows(problem, member)
     for first in range(0, size, LANES):
         fits = lanes(member.bits, first) == 0
-        for row in range(problem.rows):
+        for row in rows:
             fits = fits & (lanes(problem.by_row, row * size + first) <= member.room[row])
         fitting = mask_of(fits) & first_lanes(size - first)
-        search.steps += prices.BRANCH + prices.LANES * problem.rows
+        search.steps += prices.BRANCH + 2 * prices.LANES
         while fitting:
             mark_rank(search, search.features.rank_of[first + count_trailing_zeros(fitting)])
             fitting &= fitting - 1
