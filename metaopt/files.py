@@ -13,17 +13,25 @@ from metaopt.errors import located, mention
 MAX_FILE_BYTES = 256 << 20
 
 
-def read_text(path: Path) -> str:
-    """The file's text, decompressed, with plain line ends."""
+def read_bytes(path: Path) -> bytes:
+    """The file's content, decompressed."""
     try:
         with xopen(path, "rb", threads=0) as file:
-            data = file.read(MAX_FILE_BYTES + 1)
+            data: bytes = file.read(MAX_FILE_BYTES + 1)
         if len(data) > MAX_FILE_BYTES:
             raise OSError(0, f"larger than the limit of {MAX_FILE_BYTES >> 20} MiB")
-        text, encoding = ftfy.guess_bytes(data)
     except Exception as error:  # each decompressor has errors of its own
         cause = getattr(error, "strerror", None) or f"damaged ({error}); get a new copy"
         raise located(path, None, cause) from None
+    return data
+
+
+def read_text(path: Path) -> str:
+    """The file's text, with plain line ends."""
+    try:
+        text, encoding = ftfy.guess_bytes(read_bytes(path))
+    except UnicodeError as error:
+        raise located(path, None, f"damaged ({error}); get a new copy") from None
     if "\0" in text:
         raise located(path, None, "this is not text; save it as text or CSV, in UTF-8")
     if not encoding.startswith("utf"):

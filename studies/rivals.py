@@ -46,6 +46,16 @@ CONTESTS = {
     "frb": Contest("maxsat", FRB, "maxsat", "clause-weights"),
     "uf250": Contest("maxsat", UF250, "walksat", "walksat"),
 }
+BENCHMARKS = {
+    "tsp": Contest("tsp", "tsplib/euclidean-large/*", "tsp", "iterated-or-opt", "evaluations"),
+    "flowshop": Contest("flowshop", "flowshop/vrf-*/*", "flowshop", "iterated-greedy", "looks"),
+    "qap": Contest("qap", "qaplib/[ugs]*/*", "qap", "robust-tabu", "evaluations"),
+    "e45": Contest("qap", "qaplib/taillard-e45/*", "qap", "robust-tabu", "evaluations"),
+    "colouring": Contest("colouring", "colouring/random/*", "colouring", "tabucol"),
+}
+CONTESTS |= {
+    name: one._replace(files=f"benchmarks/{one.files}") for name, one in BENCHMARKS.items()
+}
 # These are compared move for move only.
 CONTESTS |= {
     f"{name} {mode}": CONTESTS[name]._replace(listing="tabu", moves="moves", mode=(mode,))
@@ -57,6 +67,7 @@ CONTESTS["3-sat 500"] = CONTESTS["uf250"]._replace(files="benchmarks/sat/random*
 class Case(NamedTuple):
     place: str  # as the rival takes it
     problems: ProblemClass
+    more: tuple[str, ...] = ()  # arguments for the rival
 
     @property
     def instance(self):
@@ -70,8 +81,9 @@ class Bench:
         spec.loader.exec_module(self._runner)
         self._arguments, self._scratch, self.runs = arguments, scratch, arguments.runs
 
-    def cases(self, contest, files=None, wanted=None):
-        """Evenly spread over the files, if only some are wanted."""
+    def cases(self, contest, files=None, wanted=None, colours=None):
+        """Evenly spread over the files, if only some are wanted. A graph gets the best known
+        number of colours, unless that is given."""
         wanted, found = wanted or self._arguments.instances, []
         if not (files or contest.files):
             files = [
@@ -79,6 +91,12 @@ class Bench:
             ]
         for file in files or sorted(self._arguments.data.glob(contest.files)):
             whole = load_class(file, contest.problem)
+            if contest.problem == "colouring":
+                count = colours or whole.instances[0].optimum
+                found.append(
+                    Case(str(file), load_class(file, settings={"colours": count}), (str(count),))
+                )
+                continue
             for index, instance in enumerate(whole.instances):
                 place = f"{file}#{index}" if len(whole.instances) > 1 else str(file)
                 if "steiner" in place:  # the rival reads only OR-Library's layout
@@ -92,7 +110,7 @@ class Bench:
 
     def theirs(self, contest, case, seconds, runs=None):
         return self._runner.run(
-            contest.rival, case.place, seconds, runs or self.runs, *contest.mode
+            contest.rival, case.place, seconds, runs or self.runs, *contest.mode, *case.more
         )
 
     def ours(self, case, operator, seconds, runs=None):
@@ -194,7 +212,7 @@ def compare_default(bench, contest):
 
 def compare_million(bench, contest):
     """Our time for a move over the rival's, on generated sparse instances."""
-    if contest.rival == "mkp":  # it takes at most 512 items
+    if contest.rival == "mkp" or contest.problem in BENCHMARKS:  # these rivals need small ones
         return None
     cells = []
     for size, seconds in ((1000, 0.3), (1_000_000, 4.0)):

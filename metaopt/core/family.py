@@ -17,7 +17,7 @@ from metaopt.core.kind import Kernels, Kind
 from metaopt.core.state import Features, Member, Problem
 from metaopt.errors import InputError
 from metaopt.native.blocks import Int64s, fields_of
-from metaopt.parameters import Parameter, Space
+from metaopt.parameters import Parameter, Space, Values
 
 if TYPE_CHECKING:
     from metaopt.problems.documents import Document
@@ -54,6 +54,7 @@ class Instance:
     optimum: float | None = None
     model: Any = None  # the family's NumPy description of it, if it has one
     feature_table: FeatureTable | None = None
+    setup_seconds: float = 0.0  # that its neighbour lists took; a timed run is charged for them
 
     def features(self, names: Sequence[str], wanted: Collection[str]) -> FeatureTable:
         """With a row for each of `names`, of which those wanted are filled."""
@@ -131,11 +132,15 @@ class Family:
     resembles: Callable[["Document"], bool] | None = _has_numbers
     # Whether a file, with the options and the solver that the user named, can only be this family.
     claims: Callable[["Document", str | None], bool] | None = None
-    read_settings: Space = ()  # those of `tables.settings` that its reader obeys
+    read_settings: Space = ()  # that its reader obeys
+    # The family as settings change it. Tables of optima that are not asked for then do not apply.
+    variant: Callable[[Values], "Family | None"] | None = None
     takes_target: bool = False  # its files are tables with one column to predict
     describe: Callable[[Instance], str] | None = None  # what was made of a file
     # A solution's file in the field's own format: (instance, solution, value).
     solution_file: Callable[[Instance, str, float], str] | None = None
+    # Draws a solution for the report: (Matplotlib's axes, instance, solution).
+    draw: Callable[[Any, Instance, str], None] | None = None
     # For `solve --test`: the instance, with that file's cases as its test cases.
     with_test: Callable[[Instance, "Document"], Instance] | None = None
 
@@ -200,6 +205,15 @@ def distinct_draws(rng: np.random.Generator, rows: int, width: int, bound: int) 
     return table
 
 
+def random_pairs(rng: np.random.Generator, size: int, degree: float) -> Int64s:
+    """The two ends of each edge of a random graph with that mean degree."""
+    check_entries(size * degree)
+    wanted = min(round(size * degree / 2), size * (size - 1) // 2)
+    drawn = rng.choice(size * (size - 1) // 2, wanted, replace=False)
+    second = ((1 + np.sqrt(1 + 8 * drawn)) // 2).astype(np.int64)
+    return np.array([drawn - second * (second - 1) // 2, second])
+
+
 def make_instance(
     problem: Problem, model: Any, key: int, *shape: int, maximise: bool = True, divisor: int = 1
 ) -> Instance:
@@ -210,6 +224,17 @@ def make_instance(
     shape = (model.size, *shape, *problem.settings().values())
     magnitude = model.scale * model.size / divisor
     return Instance("", problem, model.size, shape, key, magnitude, maximise, divisor, model=model)
+
+
+def timed_instance(
+    new_problem: Callable[[Any], Problem], model: Any, key: int, *shape: int, divisor: int = 1
+) -> Instance:
+    """A minimised one, whose block takes time to set up. Its kernels must have been compiled."""
+    began = time.thread_time()
+    problem = new_problem(model)
+    instance = make_instance(problem, model, key, *shape, maximise=False, divisor=divisor)
+    instance.setup_seconds = time.thread_time() - began
+    return instance
 
 
 def task_instance(task: Any, *contents: ArrayLike) -> Instance:

@@ -4,6 +4,8 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
+import numpy as np
+
 from metaopt.core.state import Member, Search
 from metaopt.errors import InputError
 
@@ -90,3 +92,16 @@ class Kind(ABC):
 
     def random_solutions(self, rng: Any, count: int, size: int) -> Any:
         raise NotImplementedError
+
+
+class NumberedKind(Kind):
+    """Its solutions are rows of numbers in the search's `best`. They are written from 1."""
+
+    def spell(self, numbers: Any) -> str:
+        return " ".join(map(str, (numbers + 1).tolist()))
+
+    def solutions(self, search: Any) -> list[str]:
+        return list(map(self.spell, search.best.reshape(-1, search.size)))
+
+    def parse(self, solution: str) -> Any:
+        return np.array(solution.split(), np.int32) - 1

@@ -78,6 +78,8 @@ def forget_history(search: Search) -> None:
         search.hints[position] = 0.0
     for position in range(search.size if search.keeps_heat else 0):
         search.heat[position] = 0.0
+    for pair in range(search.problem.pair_count if search.keeps_bans else 0):
+        search.banned_until[pair] = 0
     search.warmth, search.warming, search.heat_scale = 1.0, 0.0, 0.0
     if search.begin:
         call(search.begin, search)

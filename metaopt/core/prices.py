@@ -48,3 +48,6 @@ POWER = 36  # an exponential of a logarithm, where the last one cannot serve
 BRANCH = 6  # that the CPU cannot predict, such as the end of a loop of unknown length
 ENTRY = 1  # of an instance, read or updated in a loop
 LANES = 2  # one vector operation
+DISTANCE = 3  # between two cities
+SHOP_CELL = 3  # one job on one machine, for a whole vector of insertions
+REALS_PER_STEP = 12  # that vector operations update

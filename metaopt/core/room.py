@@ -3,14 +3,15 @@
 import math
 from typing import Any
 
-from metaopt.core.state import KEPT_POWERS, LASTING_REGISTERS, NOTES
+from metaopt.core.state import KEPT_POWERS, LASTING_REGISTERS, NOTES, Problem
 
 _MOVES_PER_CELL = 4
 
 
-def search_room(size: int, upkeep: frozenset[str]) -> dict[str, Any]:
+def search_room(problem: Problem, upkeep: frozenset[str]) -> dict[str, Any]:
     """Fields for a `Search`. The system provides only the pages that a run touches, so an array
     that is not kept up costs nothing."""
+    size = problem.size
     return {
         **{f"keeps_{name}": True for name in upkeep},
         **dict.fromkeys(("tried_at", "changed_at", "hints", "stamps", "heat"), size),
@@ -22,5 +23,6 @@ def search_room(size: int, upkeep: frozenset[str]) -> dict[str, Any]:
         "cooled_at": math.nan,
         "registers": LASTING_REGISTERS,
         "notes": NOTES * size,
+        "banned_until": problem.pair_count * ("bans" in upkeep),
         "powers": 3 * KEPT_POWERS,
     }

@@ -63,6 +63,7 @@ class Problem(Block):
     """What every family's instances have. A family's subclass adds its own data."""
 
     size: Fixed
+    pair_count: int  # of a position with a place or value; see `Search.banned_until`
     test_count: int  # for selection schemes that look at each test
     scale: float  # the typical change of the objective under one move; 0 to estimate it in the run
     fallback: int  # a number that tells the kind of a feasible solution, or NO_FALLBACK
@@ -98,6 +99,16 @@ class Search(Positions):
     is_twin: Setting
     bulk: Setting
     outcome: Setting
+    # Those that instructions for several kinds call; see metaopt.machine.instructions.
+    look: Setting
+    restore: Setting
+    restart: Setting
+    swap: Setting
+    swap_gain: Setting
+    burden: Setting
+    pick_close: Setting
+    pick_pair: Setting
+    present_pair: Setting
 
     black_box: Setting  # each score is a whole evaluation
     real: Setting  # totals are real numbers, encoded to keep their order
@@ -107,6 +118,7 @@ class Search(Positions):
     keeps_best: Setting
     keeps_notes: Setting
     keeps_heat: Setting
+    keeps_bans: Setting
     failed: int  # a user's objective gave no number
     penalty: float
     inverse_scale: float
@@ -123,6 +135,7 @@ class Search(Positions):
     best_total: int
     best_excess: float
     best_child: int
+    partner: int  # of the position that `pick_pair` gave
 
     cooled_at: float  # the progress and the base that `cooled` was computed for
     cooled_base: float
@@ -134,4 +147,5 @@ class Search(Positions):
     heat: Float64s
     registers: Float64s
     notes: Float64s
+    banned_until: Int64s  # for each pair, the first child that may make it again
     powers: Float64s  # triples of a number, an exponent and their power

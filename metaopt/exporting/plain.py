@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from metaopt.native.lanes import LANES
+from metaopt.native.lanes import FEW_LANES, LANES
 
 
 class Block:
@@ -41,6 +41,10 @@ def passes(frame: Any, count: float) -> Iterator[int]:
 
 def call(kernel: Any, *arguments: Any) -> Any:
     return kernel(*arguments)
+
+
+def run_kernel(kernel: Any, *blocks: Block) -> None:
+    kernel(*blocks)
 
 
 def choose(condition: Any, chosen: Any, other: Any) -> Any:
@@ -81,6 +85,14 @@ def real_from(bits: int) -> Any:
 
 def lanes(array: list[Any], first: int) -> Any:
     return np.array(array[first : first + LANES])
+
+
+def few_lanes(array: list[Any], first: int) -> Any:
+    return np.array(array[first : first + FEW_LANES])
+
+
+def put_lanes(array: list[Any], first: int, stored: Any) -> None:
+    array[first : first + len(stored)] = stored.tolist()
 
 
 def blend(condition: Any, chosen: Any, other: Any) -> Any:

@@ -27,6 +27,7 @@ class Frame(Block):
     offered_score: float
     offered_tried_at: int
     raffled: float  # the sum of the weights so far
+    partner: int  # in the move that PickPair chose, plus 1
 
 
 class Operand(Enum):
@@ -139,3 +140,4 @@ on_anything = Group("common")  # in any Context
 on_positions = Group("positions")
 on_flips = Group("flips")  # where a move is a position
 on_runs = Group("runs")  # in a Search
+on_pairs = Group("pairs")  # where a position has a place or a value

@@ -33,12 +33,14 @@ from numpy.typing import NDArray
 from metaopt.errors import InputError
 
 Int8s = NDArray[np.int8]
+Int16s = NDArray[np.int16]
 Int32s = NDArray[np.int32]
 Int64s = NDArray[np.int64]
 Float32s = NDArray[np.float32]
 Float64s = NDArray[np.float64]
 _ELEMENTS: dict[Any, np.dtype[Any]] = {
     Int8s: np.dtype(np.int8),
+    Int16s: np.dtype(np.int16),
     Int32s: np.dtype(np.int32),
     Int64s: np.dtype(np.int64),
     Float32s: np.dtype(np.float32),
@@ -46,6 +48,7 @@ _ELEMENTS: dict[Any, np.dtype[Any]] = {
 }
 
 WORD = 8
+_LINE, _LONG_ARRAY = 8, 128  # in words: long arrays start on a cache line, for vector instructions
 SETTING_PREFIX = "setting."
 Fixed = Annotated[int, "fixed"]  # no kernel changes it, so it can stay in a register
 Setting = Annotated[int, "setting"]  # and it may be made a constant when kernels are linked
@@ -86,6 +89,11 @@ def setting_names(block_class: type) -> dict[str, str]:
     return {name: field.full_name for name, field in fields if field.mark == "setting"}
 
 
+def _zeros(count: int) -> Int64s:
+    words = np.zeros(count + _LINE, np.int64)
+    return words[-words.ctypes.data // WORD % _LINE :][:count]
+
+
 class Block:
     """Build with a keyword for each field that is not 0 or empty.
 
@@ -104,10 +112,12 @@ class Block:
             word, _, element, *_ = fields[name]
             if element is not None:
                 length = value if isinstance(value, int) else np.size(value)
+                needed = -(-length * element.itemsize // WORD)
+                end += -end % _LINE if needed >= _LONG_ARRAY else 0
                 header[word : word + 2] = end * WORD, length
-                end += -(-length * element.itemsize // WORD)
+                end += needed
         try:
-            words = np.zeros(end, np.int64)
+            words = _zeros(end)
         except MemoryError:
             cause = f"there is no room in memory for {end * WORD / 2**30:,.1f} GiB"
             raise InputError(f"{cause}; lower the population or the size") from None

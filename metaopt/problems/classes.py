@@ -50,7 +50,8 @@ class ProblemClass:
         return () if self.instances else self.family.options
 
     def with_options(self, given: Values) -> "ProblemClass":
-        return replace(self, options={**self.options, **belonging(self.option_space, given)})
+        options = {**self.options, **belonging(self.option_space, given)}
+        return replace(self, options=options, family=_variant(self.family, options) or self.family)
 
     def generate(self, rng: np.random.Generator) -> Iterator[Instance]:
         assert self.family.generate
@@ -64,6 +65,10 @@ class ProblemClass:
     def examples(self) -> Sequence[Instance]:
         """Instances that show the class's size and direction."""
         return self.instances or [next(self.generate(np.random.default_rng(0)))]
+
+
+def _variant(family: Family, settings: Values) -> Family | None:
+    return family.variant(settings) if family.variant else None
 
 
 def family_named(name: str) -> Family:
@@ -112,7 +117,8 @@ def load_class(
         _paths(optima)[0] if optima else files.optima,
         target or files.target,
     )
-    decisions = belonging(table_settings.PARAMETERS, settings or {})
+    readers = [each for family in all_families().values() for each in family.read_settings]
+    decisions = belonging((*table_settings.PARAMETERS, *readers), settings or {})
     read = _read(files, solver or found.get("solver"), decisions, solving)
     problems = ProblemClass(**found | read)
     if test and solving and not problems.family.with_test:
@@ -144,9 +150,10 @@ def _read(files: _Files, solver: str | None, settings: Values, solving: bool) ->
     if files.test and solving and family.with_test:
         fields["instances"] = [_tested(family, fields.get("instances", ()), files.test, opened)]
     table = opened(files.optima) if files.optima else None
-    has_optima = _apply_optima(family, list(sides.values()), table)
-    decided = family.read_settings or (table_settings.DECIMAL,) * has_optima
-    return fields | {"family": family, "read_settings": decided}
+    variant = _variant(family, settings)
+    has_optima = bool(table or not variant) and _apply_optima(family, list(sides.values()), table)
+    decided = (*family.read_settings, *[table_settings.DECIMAL] * has_optima)
+    return fields | {"family": variant or family, "read_settings": tuple(dict.fromkeys(decided))}
 
 
 def _tested(

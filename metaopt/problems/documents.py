@@ -34,7 +34,7 @@ class Line(NamedTuple):
 class Document:
     path: Path
     target: str | None = None  # the column to predict, in a table
-    settings: Values = field(default_factory=dict)  # those of `tables.settings`
+    settings: Values = field(default_factory=dict)  # for the families' readers
 
     @property
     def suffixes(self) -> list[str]:

@@ -20,7 +20,7 @@ from metaopt.problems.recognition import Recognition, recognise
 RUN_FILE = "run.json"  # marks a training folder, which holds no instances
 _NOT_INSTANCES = re.compile(
     r"^\.|^__|^(readme|licen[cs]e|copying|notes?|sources|changelog|citation|mkcbres)\b"
-    r"|licen[cs]e\.txt$|~$"
+    r"|licen[cs]e\.txt$|~$|\.(tour|sln|sol)(\.\w+)?$"
     r"|\.(md|rst|pdf|html?|docx?|xlsx?|png|jpe?g|py|ipynb|sh|rm|toml|ya?ml|db|ini|log)$",
     re.IGNORECASE,
 )
@@ -65,12 +65,12 @@ def read_instances(
         files[document.path] = instances
     release_freed_memory()
     found = Found(family, files, tables)
-    _log.info(_account(found))
+    _log.info(_account(found, family.variant and family.variant(document.settings)))
     return found
 
 
-def _account(found: Found) -> str:
-    family, files, first = found.family, found.files, found.instances[0]
+def _account(found: Found, variant: Family | None) -> str:
+    family, files, first = variant or found.family, found.files, found.instances[0]
     subject = str(next(iter(files))) if len(files) == 1 else f"{len(files):,} files"
     details = f": {family.describe(first)}" if family.describe and len(files) == 1 else ""
     if family.kind:

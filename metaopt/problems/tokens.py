@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from metaopt.core.family import MAX_SIZE
 from metaopt.errors import InputError, located
-from metaopt.native.blocks import Int32s, Int64s
+from metaopt.native.blocks import Float64s, Int32s, Int64s
 
 MAX_TOTAL = 2**63 - 1
 NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,3})?", re.ASCII)
@@ -176,6 +176,15 @@ class Tokens:
             cause = f"{what} must be a whole number from {low:,} to {high:,}"
             raise self.error(index, f"{cause}, not {self.words[index][:40]}")
         return digits
+
+    def reals(self, at: Places, what: str, limit: float) -> Float64s:
+        indices = _indices(at)
+        digits, places = self._decimals(indices, what)
+        values: Float64s = digits / 10.0 ** places.clip(max=_MOST_PLACES)
+        for index in indices[np.abs(values) > limit][:1]:
+            cause = f"{what} must be at most {limit:g} in size, not {self.words[index][:40]}"
+            raise self.error(index, cause)
+        return values
 
     def amounts(
         self,

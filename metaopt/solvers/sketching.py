@@ -19,3 +19,8 @@ def block(head: str, body: list[str]) -> list[str]:
 def best_of(pick: str, score: list[str], count: str = "Rpt draws") -> list[str]:
     """Sample positions, score each, and flip the best."""
     return [*block(count, [pick, *score, "Offer 0 1"]), "Commit"]
+
+
+def winner_of(pick: str, score: list[str]) -> list[str]:
+    """The same, leaving the best in register 0."""
+    return [*best_of(pick, score)[:-1], "Winner 0"]

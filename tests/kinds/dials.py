@@ -91,7 +91,7 @@ class DialKind(Kind):
     family_roles = ("worth",)
 
     def new_search(self, problem, upkeep, runs, given, **fields):
-        room = search_room(problem.size, upkeep)
+        room = search_room(problem, upkeep)
         return DialSearch(**room | fields, given=np.array(given), best=runs * problem.size)
 
     def new_member(self, family, problem, upkeep):

@@ -36,7 +36,7 @@ class Bits(Kind):
     ) -> BitSearch:
         if problem.is_bucketed and {"tabu", "alone"} <= upkeep:
             fields["buckets"] = new_buckets(problem.size, problem.span)
-        return room.new_search(problem.size, upkeep, runs, given, **fields)
+        return room.new_search(problem, upkeep, runs, given, **fields)
 
     def new_member(self, family: Family, problem: Any, upkeep: frozenset[str]) -> BitString:
         assert family.new_member
@@ -85,6 +85,6 @@ KIND = Bits()
 
 
 def bit_family(name: str, kernels: BitKernels, **fields: Any) -> Family:
-    roles: Any = kernels
+    roles: Any = kernels | by_role(moves.look, runs.restore, runs.restart)
     fields.setdefault("solvers", tuple(_SOLVERS))
     return Family(name, kind=KIND, kernels=roles, **fields)

@@ -92,7 +92,7 @@ def score(search: BitSearch) -> None:
 
 
 @inlined
-def look(search: BitSearch) -> bool:
+def may_look(search: BitSearch) -> bool:
     """Let the operator see the score of the settled child, which counts once it has changed."""
     if not search.limits_looks:
         search.looks += search.scored != search.applied
@@ -105,10 +105,14 @@ def look(search: BitSearch) -> bool:
     return True
 
 
+def look(search: BitSearch) -> int:
+    return may_look(search)
+
+
 @inlined
 def may_read(search: BitSearch, position: int) -> bool:
     """Whether the operator may see a score of that position, which counts as a look."""
-    return position >= 0 and look(search) and spend_looks(search, 1)
+    return position >= 0 and may_look(search) and spend_looks(search, 1)
 
 
 @inlined

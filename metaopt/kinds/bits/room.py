@@ -8,7 +8,7 @@ import numpy as np
 
 from metaopt.core.room import search_room
 from metaopt.kinds.bits.ordering import words_per_set
-from metaopt.kinds.bits.state import NEVER_FREE, NOISE, BitSearch
+from metaopt.kinds.bits.state import NEVER_FREE, NOISE, BitProblem, BitSearch
 from metaopt.native.lanes import LANES
 
 
@@ -20,11 +20,12 @@ def _noise() -> Any:
 
 
 def new_search(
-    size: int, upkeep: frozenset[str], runs: int, given: Sequence[Any], **fields: Any
+    problem: BitProblem, upkeep: frozenset[str], runs: int, given: Sequence[Any], **fields: Any
 ) -> BitSearch:
+    size = problem.size
     is_spare = np.arange(size + 1 if "cells" in upkeep else 0) == 0
     return BitSearch(
-        **search_room(size, upkeep - {"cells", "noise"}) | fields,
+        **search_room(problem, upkeep - {"cells", "noise"}) | fields,
         unrest=size,
         trail=size,
         merged=size,

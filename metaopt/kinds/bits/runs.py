@@ -1,7 +1,7 @@
 """The kernels that a run on bit strings calls between children: starting, learning, recording."""
 
 from metaopt.core import prices
-from metaopt.core.moves import log_move
+from metaopt.core.moves import log_move, request_move
 from metaopt.core.state import GIVEN
 from metaopt.kinds.bits.buckets import fill_buckets, has_buckets
 from metaopt.kinds.bits.moves import partition
@@ -67,6 +67,20 @@ def record(search: BitSearch) -> None:
     for index in range(unapplied, search.log_length):
         best[first + search.log[index]] ^= 1
     search.trail_length = 0
+
+
+def restore(search: BitSearch) -> None:
+    for position in range(search.size):
+        if search.member.bits[position] != search.best[search.run * search.size + position]:
+            request_move(search, position)
+    search.steps += prices.ENTRY * search.size
+
+
+def restart(search: BitSearch) -> None:
+    for position in range(search.size):
+        if below(search, 2):
+            request_move(search, position)
+    search.steps += prices.BRANCH * search.size
 
 
 @inlined

@@ -1,7 +1,9 @@
 """The GA on bit strings: with Woodward and Swan's preset, starting programs and exports."""
 
 from metaopt.core.family import Instance
+from metaopt.exporting.module import python_module
 from metaopt.kinds.bits import sketches
+from metaopt.kinds.bits.exported import parts_for
 from metaopt.kinds.bits.profile import FlipProfile, profile_flips
 from metaopt.machine.program import Program
 from metaopt.machine.table import Trait
@@ -70,6 +72,4 @@ class BitGa(GeneticAlgorithm):
         return profile_flips(self, program, values, pool, seed)
 
     def export(self, program: Program, parameters: Values) -> str:
-        from metaopt.kinds.bits.export import python_module
-
-        return python_module(program, parameters, self.family)
+        return python_module(program, parameters, self.family, parts_for(program, self.family))

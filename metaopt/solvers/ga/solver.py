@@ -182,6 +182,19 @@ class GeneticAlgorithm(Solver):
                     run.improvements = self._improvements(batch, at, instance)
         return runs
 
+    def describe_children(
+        self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
+    ) -> dict[str, float]:
+        runs = self._run(program, values, trials, budget, seed, False)
+        counts = np.hstack(
+            [[one.batch.moves, one.batch.looks, one.batch.children] for _, one, _ in runs]
+        )
+        moves, looks, children = counts.sum(axis=1).tolist()
+        return {
+            "positions that it names in moves": moves / children,
+            "scores that it reads": looks / children,
+        }
+
     def _decoded(self, totals: Int64s) -> Any:
         return decode_reals(totals) if self.family.real else totals
 
@@ -230,7 +243,8 @@ class GeneticAlgorithm(Solver):
 
         if not is_alone:
             return Stopwatch(search, None)
-        return Stopwatch(search, budget.seconds, self.watcher, best, space.seconds_for_features[0])
+        spent = space.seconds_for_features.item(0)
+        return Stopwatch(search, budget.seconds, self.watcher, best, spent)
 
 
 def _times(space: Workspace, stopwatch: Stopwatch) -> list[list[float]]:

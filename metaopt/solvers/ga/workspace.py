@@ -107,8 +107,8 @@ class Workspace:
             if needs.features
         ]
         rows = list(map(family.features.index, needs.features))
-        spent = [sum(table.seconds[row] for row in rows) for table in tables]
-        self.seconds_for_features = spent or [0.0] * len(trials)
+        spent = [sum(table.seconds[row] for row in rows) for table in tables] or 0.0
+        self.seconds_for_features = np.add([each.instance.setup_seconds for each in trials], spent)
         own = [each for each in solver.declared if each.name in fields_of(Batch)]
         settings = {each.name: each.code(values[each.name]) for each in own}
         trace_room = solver.traced * (4 * size + 1024)

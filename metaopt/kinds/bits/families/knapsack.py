@@ -19,7 +19,7 @@ from metaopt.core.family import (
 )
 from metaopt.kinds.bits.kind import bit_family
 from metaopt.kinds.bits.knapsack_files import Stated, read_knapsacks, read_multiknapsacks
-from metaopt.kinds.bits.moves import flip_and_look, look
+from metaopt.kinds.bits.moves import flip_and_look, may_look
 from metaopt.kinds.bits.ordering import clear_marks, mark_rank, take_mark
 from metaopt.kinds.bits.state import BitKernels, BitProblem, BitSearch, BitString
 from metaopt.native.blocks import Float64s, Int8s, Int64s, Setting
@@ -207,7 +207,7 @@ def _mark_fitting(search: BitSearch, problem: Items, member: Packing) -> None:
 
 def repair(search: BitSearch, problem: Items, member: Packing) -> None:
     """Chu and Beasley's: drop the lowest ratios until it fits, then add the highest that fit."""
-    if not look(search):
+    if not may_look(search):
         return
     ranked, rank = search.features.ranked, search.size
     while member.excess > 0.0 and rank > 0:

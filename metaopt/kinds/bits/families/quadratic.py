@@ -11,10 +11,10 @@ from metaopt.core.arrays import grouped, ranks, squashed
 from metaopt.core.family import (
     MAX_ENTRIES,
     Instance,
-    check_entries,
     endless,
     fingerprint,
     make_instance,
+    random_pairs,
     size_option,
 )
 from metaopt.core.moves import request_move, settle, spend_looks
@@ -285,23 +285,15 @@ def build_qubo(entries: Entries, maximise: bool) -> Instance:
     )
 
 
-def _random_pairs(rng: np.random.Generator, size: int, degree: float) -> Int64s:
-    check_entries(size * degree)
-    wanted = min(round(size * degree / 2), size * (size - 1) // 2)
-    drawn = rng.choice(size * (size - 1) // 2, wanted, replace=False)
-    second = ((1 + np.sqrt(1 + 8 * drawn)) // 2).astype(np.int64)
-    return np.array([drawn - second * (second - 1) // 2, second])
-
-
 def draw_cut(rng: np.random.Generator, size: int, degree: float, weights: str) -> Instance:
-    first, second = _random_pairs(rng, size, degree)
+    first, second = random_pairs(rng, size, degree)
     weight = rng.choice([1] if weights == "unit" else [-1, 1], len(first))
     return build_cut(Entries(size, first, second, weight))
 
 
 def draw_qubo(rng: np.random.Generator, size: int, degree: float) -> Instance:
     """Beasley's recipe, with a full diagonal."""
-    first, second = np.hstack([_random_pairs(rng, size, degree), [np.arange(size)] * 2])
+    first, second = np.hstack([random_pairs(rng, size, degree), [np.arange(size)] * 2])
     return build_qubo(Entries(size, first, second, rng.integers(-100, 101, len(first))), False)
 
 

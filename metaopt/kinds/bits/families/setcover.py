@@ -15,7 +15,7 @@ from metaopt.kinds.bits import clauses
 from metaopt.kinds.bits.clause_model import Clauses
 from metaopt.kinds.bits.clauses import Assignment, Formula, pick_clause, start_of, tally
 from metaopt.kinds.bits.kind import bit_family
-from metaopt.kinds.bits.moves import flip_and_look, look
+from metaopt.kinds.bits.moves import flip_and_look, may_look
 from metaopt.kinds.bits.ordering import clear_marks, mark_rank, take_mark
 from metaopt.kinds.bits.state import BitSearch
 from metaopt.native.blocks import Float64s, Int8s, Int64s
@@ -123,7 +123,7 @@ def _is_needless(search: BitSearch, problem: Cover, member: Assignment, column: 
 
 def repair(search: BitSearch, problem: Cover, member: Assignment) -> None:
     """Beasley and Chu's: cover each row cheaply, then drop needless columns, the worst first."""
-    if not look(search):
+    if not may_look(search):
         return
     while member.broken_hard:
         column = _cheapest_column(search, problem, member, pick_clause(search, problem, member))

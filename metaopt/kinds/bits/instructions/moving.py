@@ -5,13 +5,13 @@ import math
 from metaopt.core import prices
 from metaopt.core.moves import request_move
 from metaopt.kinds.bits.instructions import on_bits
-from metaopt.kinds.bits.moves import look
+from metaopt.kinds.bits.moves import may_look
 from metaopt.kinds.bits.state import BitSearch
 from metaopt.machine.table import Frame, Trait
 from metaopt.native.intrinsics import call
 from metaopt.native.jit import inlined
 from metaopt.native.lanes import LANES
-from metaopt.native.random import below, exponential
+from metaopt.native.random import exponential
 
 _REMAKES = Trait.MOVES | Trait.SEES_MOVES
 
@@ -50,7 +50,7 @@ def repair_child(search: BitSearch, frame: Frame) -> float:
 def merge_with_last(search: BitSearch, frame: Frame) -> float:
     """Divide the positions into connected clusters that all differ from the string that the last
     Merge left, or all agree with it. Flip each cluster whose flip gains."""
-    if search.has_merged and look(search):
+    if search.has_merged and may_look(search):
         call(search.merge, search, search.problem, search.member)
     for position in range(search.size):
         search.merged[position] = search.member.bits[position]
@@ -60,30 +60,10 @@ def merge_with_last(search: BitSearch, frame: Frame) -> float:
 
 
 def is_infeasible(search: BitSearch, frame: Frame) -> float:
-    return look(search) and search.member.excess > 0.0
+    return may_look(search) and search.member.excess > 0.0
 
 
 @on_bits("While", "ck", Trait.LOOPS | Trait.SEES_MOVES, needs="slack", guard=is_infeasible)
 def repeat_while_infeasible(search: BitSearch, frame: Frame, count: float) -> float:
     """Run the next k lines while the child is infeasible, at most as many times as the count a."""
     return count
-
-
-@on_bits("Restore", "", _REMAKES | Trait.SCORES, upkeep="best")
-def restore_best(search: BitSearch, frame: Frame) -> float:
-    """Make the child the best string so far."""
-    for position in range(search.size):
-        if search.member.bits[position] != search.best[search.run * search.size + position]:
-            request_move(search, position)
-    search.steps += prices.ENTRY * search.size
-    return 0.0
-
-
-@on_bits("Restart", "", Trait.MOVES)
-def restart(search: BitSearch, frame: Frame) -> float:
-    """Make the child a random string."""
-    for position in range(search.size):
-        if below(frame, 2):
-            request_move(search, position)
-    search.steps += prices.BRANCH * search.size
-    return 0.0

@@ -1,7 +1,7 @@
 """Instructions that draw from a set of positions, or go round one, in constant time."""
 
 from metaopt.kinds.bits.instructions import on_bits
-from metaopt.kinds.bits.moves import look
+from metaopt.kinds.bits.moves import may_look
 from metaopt.kinds.bits.ordering import find_in_order
 from metaopt.kinds.bits.state import BitFrame, BitSearch
 from metaopt.machine.addressing import as_cell, as_cell_or_none
@@ -71,7 +71,7 @@ def pick_best(search: BitSearch, frame: Frame, side: float, feature: float, slip
 def pick_in_violated(search: BitSearch, frame: BitFrame) -> float:
     """a = a position in a violated constraint: a hard one if there is any, or else a soft one."""
     search.constraint_width, position = 0, -1
-    if look(search):
+    if may_look(search):
         position = call_for_int(search.pick_violated, search, search.problem, search.member)
     frame.constraint_start, frame.constraint_width = (
         search.constraint_start,

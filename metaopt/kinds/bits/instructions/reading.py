@@ -2,9 +2,8 @@
 
 import math
 
-from metaopt.core.moves import fitness_of, member_fitness
 from metaopt.kinds.bits.instructions import on_bits
-from metaopt.kinds.bits.moves import gain_of, look, may_read
+from metaopt.kinds.bits.moves import gain_of, may_look, may_read
 from metaopt.kinds.bits.state import BitSearch
 from metaopt.machine.addressing import position_of
 from metaopt.machine.instructions.positions import feature_at
@@ -12,7 +11,6 @@ from metaopt.machine.table import Frame, Trait
 from metaopt.native.intrinsics import call_for_float
 
 _SCORING = Trait.SEES_MOVES | Trait.SCORES
-_FAR_AHEAD = 1e300
 
 
 @on_bits("Bit", "opw", Trait.SEES_MOVES)
@@ -65,28 +63,10 @@ def read_cheapness(search: BitSearch, frame: Frame, cell: float) -> float:
     return own
 
 
-@on_bits("Change", "ow", _SCORING)
-def read_change(search: BitSearch, frame: Frame) -> float:
-    """a = the fitness that this child's flips have added so far, in those units."""
-    if not look(search):
-        return 0.0
-    return search.inverse_scale * (member_fitness(search) - search.parent_fitness)
-
-
-@on_bits("Lead", "ow", _SCORING)
-def read_lead(search: BitSearch, frame: Frame) -> float:
-    """a = how much better the child's objective is than the best so far, whatever it violates,
-    in those units. It is huge until something feasible is known."""
-    if not look(search) or search.best_excess > 0.0:
-        return _FAR_AHEAD
-    own = fitness_of(search, search.member.total, 0.0)
-    return search.inverse_scale * (own - fitness_of(search, search.best_total, 0.0))
-
-
 @on_bits("Slack", "ow", Trait.SEES_MOVES, needs="slack")
 def read_slack(search: BitSearch, frame: Frame) -> float:
     """a = the room left in the tightest hard constraint, in items; negative when infeasible."""
-    if not look(search):
+    if not may_look(search):
         return 0.0
     slack: float = call_for_float(search.slack, search, search.problem, search.member)
     return slack

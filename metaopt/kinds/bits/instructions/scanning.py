@@ -7,7 +7,7 @@ from metaopt.core import prices
 from metaopt.core.moves import spend_looks
 from metaopt.kinds.bits.buckets import greatest_in_buckets, has_buckets, set_aside
 from metaopt.kinds.bits.instructions import on_bits
-from metaopt.kinds.bits.moves import gain_of, look, may_read
+from metaopt.kinds.bits.moves import gain_of, may_look, may_read
 from metaopt.kinds.bits.state import NEVER_FREE, NOISE, BitSearch
 from metaopt.machine.addressing import as_cell, as_cell_or_none, position_of
 from metaopt.machine.table import Frame, Trait
@@ -49,7 +49,7 @@ def sweep(search: BitSearch, frame: Frame, temperature: float) -> float:
     """a = the next position, going round as PickSweep does, whose flip the Metropolis rule accepts
     at the temperature |b|, in units of a typical move; 0 if it accepts none of all n."""
     heat, size = abs(temperature) / search.inverse_scale, search.size
-    first, left = search.sweep, size if look(search) else 0
+    first, left = search.sweep, size if may_look(search) else 0
     while left:
         count = min(LANES, size - first, left)
         refused = _first_accepted(search, first, count, heat, below(frame, NOISE))
@@ -127,7 +127,7 @@ def pick_greatest(search: BitSearch, frame: Frame) -> float:
     """a = the position with the greatest Gain that is not tabu; a random one of equals."""
     if not search.problem.keeps_pulls:
         return as_cell_or_none(search, _greatest_probed(search, below(frame, search.size)))
-    if not (look(search) and spend_looks(search, search.size)):
+    if not (may_look(search) and spend_looks(search, search.size)):
         return 0.0
     if has_buckets(search):
         return as_cell_or_none(search, greatest_in_buckets(search, frame))

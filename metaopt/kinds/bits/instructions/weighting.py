@@ -6,7 +6,7 @@ keeps its weights even if its child is rejected, and passes them on to its child
 
 from metaopt.core.moves import fading_rate
 from metaopt.kinds.bits.instructions import on_bits
-from metaopt.kinds.bits.moves import look, may_read
+from metaopt.kinds.bits.moves import may_look, may_read
 from metaopt.kinds.bits.state import WEIGHT_UNIT, BitFrame, BitSearch
 from metaopt.machine.addressing import as_cell, position_of
 from metaopt.machine.table import Frame, Trait
@@ -27,7 +27,7 @@ def read_score(search: BitSearch, frame: Frame, cell: float) -> float:
 @on_bits("Improving", "ow", Trait.SEES_MOVES, needs="weight_of", upkeep="scores improving")
 def read_improving(search: BitSearch, frame: Frame) -> float:
     """a = the number of positions whose Score is above 0. It is 0 at a local optimum."""
-    return search.member.improving_count if look(search) else 0
+    return search.member.improving_count if may_look(search) else 0
 
 
 @on_bits(
@@ -42,7 +42,7 @@ def pick_improving(search: BitSearch, frame: Frame) -> float:
     count = search.member.improving_count
     return (
         as_cell(search, search.member.improving[below(frame, count)])
-        if count and look(search)
+        if count and may_look(search)
         else 0.0
     )
 

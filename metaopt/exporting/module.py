@@ -5,26 +5,27 @@ import inspect
 import pprint
 import sys
 import textwrap
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from metaopt.core.family import Family
+from metaopt.core.kind import Kernels
 from metaopt.core.moves import settle
 from metaopt.errors import InputError
+from metaopt.exporting import runtime
 from metaopt.exporting.bundle import Bundle
 from metaopt.exporting.plain import passes
 from metaopt.exporting.translation import translate
-from metaopt.kinds.bits import cells, exported, moves, runs
-from metaopt.kinds.bits.state import BitSearch
-from metaopt.machine.calls import settle_moves
 from metaopt.machine.listing import format_listing
-from metaopt.machine.program import Program, features_of, has_trait, uses_cells
+from metaopt.machine.program import Program, features_of, has_trait
 from metaopt.machine.table import Trait
 from metaopt.native.blocks import setting_names
 from metaopt.parameters import Values
 from metaopt.solvers.ga.needs import Needs
+from metaopt.solvers.ga.settings import PENALTY
 
 _TEMPLATE = '''\
-"""A mutation operator for bit strings, exported by metaopt. It needs only NumPy.
+"""A mutation operator for {subject}, exported by metaopt. It needs only NumPy.
 
 {usage}
 
@@ -43,7 +44,7 @@ FEATURES = {features}
 
 
 def mutate(parent, problem=None, rng=None, memory=None, progress=0.0):
-    """A child of `parent`, a sequence of 0 and 1, as a new int8 array.
+    """A child of `parent`, {parent}, as a new {dtype} array.
 
     Keep one `Memory` for a whole run, and let `progress` go from 0 to 1. Without a memory, each
     call starts afresh from a random position.
@@ -57,42 +58,57 @@ OPERATOR = {{
 {operator}
 }}
 '''
-_OWN = {"reset": exported.own_score, "flip": exported.own_flip, "probe": exported.own_score}
 _LASTING_UPKEEP = {"tried", "changed", "hints", "unrest", "near", "scores", "stirs", "best", "heat"}
+_LASTING_UPKEEP |= {"awake", "bans"}
 _LASTING_NAMES = {"Once", "Stall", "Lead"}
 
 
-def python_module(program: Program, parameters: Values, family: Family) -> str:
-    needs = Needs.of(program, family)
-    reads_problem = bool(needs.kernels or features_of(program)) or has_trait(program, Trait.SCORES)
-    model = (family.model or exported.Objective) if reads_problem else None
-    is_own = model in (None, exported.Objective)
-    kernels: dict[str, Any] = {
-        **(_OWN if is_own else {role: family.kernels[role] for role in _OWN}),
-        **needs.kernels,
-    }
-    kernels |= {"apply_moves": moves.apply_moves, "begin": runs.begin, "learn": runs.learn}
+class Parts(NamedTuple):
+    """What a kind contributes to an export."""
+
+    subject: str
+    parent: str  # what one is, for the docstring
+    dtype: str
+    solution_field: str  # of a member
+    model: type | None  # None if the operator needs no problem
+    search: type
+    kernels: Kernels  # besides those that the program's instructions ask for
+    endings: Sequence[Any]  # functions like instructions, which follow the program
+    functions: Mapping[str, Any]  # by the names that `runtime` knows them by
+
+
+def reads_problem(program: Program, family: Family) -> bool:
+    roles = Needs.of(program, family).kernels.keys() - {"restart", "swap"}
+    return bool(roles or features_of(program)) or has_trait(program, Trait.SCORES)
+
+
+def python_module(program: Program, parameters: Values, family: Family, parts: Parts) -> str:
+    needs, model = Needs.of(program, family), parts.model
+    kernels = {**parts.kernels, **needs.kernels}
     on = {*kernels, *(f"keeps_{name}" for name in needs.upkeep)}
-    bundle = Bundle(setting_names(BitSearch).keys() - on)
-    for shown in (exported.Memory, exported.make_child, *[model] * bool(model)):
+    bundle = Bundle(setting_names(parts.search).keys() - on)
+    for shown in (runtime.Memory, runtime.make_child, *[model] * bool(model)):
         bundle.add(shown)
-    definition = _definition(bundle, program)
+    definition = _definition(bundle, program, family)
     fields = {role: bundle.add(kernel) for role, kernel in kernels.items()}
     fields |= {name: repr(value) for name, value in needs.fields.items()}
-    fields["penalty"] = 'PARAMETERS.get("penalty", 0.0)'
-    endings = [cells.collect_cells, settle_moves] * uses_cells(program)
+    fields["solution_field"] = repr(parts.solution_field)
+    fields["penalty"] = f'PARAMETERS.get("penalty", {PENALTY.default})'
     operator = {
         "program": "program",
-        "endings": f"[{', '.join(map(bundle.add, endings))}]",
-        "reads_problem": reads_problem,
+        "endings": f"[{', '.join(map(bundle.add, parts.endings))}]",
+        "reads_problem": bool(model),
+        "dtype": repr(parts.dtype),
         "features": "FEATURES",
         "read": needs.features,
         "upkeep": f"frozenset({sorted(needs.upkeep)})",
-        "new_problem": bundle.add(exported.own_problem if is_own else family.new_problem),
-        "new_member": bundle.add(exported.own_member if is_own else family.new_member),
+        **{name: bundle.add(function) for name, function in parts.functions.items()},
         "fields": f"dict({', '.join(f'{name}={value}' for name, value in fields.items())})",
     }
     return _TEMPLATE.format(
+        subject=parts.subject,
+        parent=parts.parent,
+        dtype=parts.dtype,
         usage=textwrap.indent(_usage(program, needs, model, family.model_constructor), "    "),
         listing=textwrap.indent(format_listing(program), "    "),
         imports="\n".join(sorted(bundle.imports)),
@@ -104,14 +120,15 @@ def python_module(program: Program, parameters: Values, family: Family) -> str:
     )
 
 
-def _definition(bundle: Bundle, program: Program) -> str:
+def _definition(bundle: Bundle, program: Program, family: Family) -> str:
     body = textwrap.indent("\n".join(translate(program) or ["pass"]), "    ")
     source = f"def program(search, frame):\n{body}"
     try:
         compile(source, "export", "exec")
     except SyntaxError as error:
         raise InputError(f"this program is nested too deeply for Python: {error.msg}") from None
-    functions: list[Any] = [settle, passes, cells.read_cell, cells.write_cell]
+    assert family.kind
+    functions: list[Any] = [settle, passes, *(family.kind.cells or ())]
     for line in program:
         functions += filter(
             None, (line.definition.function, line.definition.guard, line.definition.each)

@@ -1,0 +1,1 @@
+"""Assignments: a value for each position."""

@@ -1,0 +1,1 @@
+"""Permutations: tours, sequences and layouts."""

@@ -1,0 +1,1 @@
+"""The families whose solutions are permutations."""

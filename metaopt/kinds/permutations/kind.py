@@ -1,0 +1,73 @@
+"""Permutations as the rest of the package sees them."""
+
+import re
+from collections.abc import Sequence
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+
+from metaopt.core.family import Family, Instance, by_role
+from metaopt.core.kind import NumberedKind
+from metaopt.kinds.permutations import moves, room, runs
+from metaopt.kinds.permutations.state import OrderKernels, OrderSearch
+from metaopt.problems.documents import Document
+from metaopt.problems.tokens import Tokens, Words
+
+_TOUR = re.compile(r"TOUR_SECTION\s*:?(.*?)(-1\s|-1$|EOF|\Z)", re.IGNORECASE | re.DOTALL)
+
+
+class Permutations(NumberedKind):
+    name = "permutations"
+    groups = ("common", "positions", "runs", "pairs", "permutations")
+    kernels = by_role(
+        *(moves.apply_moves, moves.score, moves.undo),
+        *(runs.begin, runs.create, runs.learn, runs.record, runs.cross, runs.is_twin),
+    )
+    usual_operator = "random-swap"
+    starts = runs.STARTS
+    crossovers = runs.CROSSOVERS
+    family_roles = ("evaluate", "reset", "probe", "construct")
+
+    def new_search(
+        self, problem: Any, upkeep: frozenset[str], runs: int, given: Sequence[Any], **fields: Any
+    ) -> OrderSearch:
+        return room.new_search(problem, upkeep, runs, given, **fields)
+
+    def new_member(self, family: Family, problem: Any, upkeep: frozenset[str]) -> Any:
+        assert family.new_member
+        return family.new_member(problem, upkeep, **room.member_room(problem.size, upkeep, 0))
+
+    def read_solution(self, document: Document, instance: Instance) -> str:
+        """A TSPLIB tour, or the items alone, or after the size and the cost as in QAPLIB."""
+        size, cost = instance.size, None
+        if found := _TOUR.search(text := document.plain):
+            line = text.count("\n", 0, found.start(1)) + 1
+            tokens = Tokens(document.path, Words(text, line, *found.span(1)))
+        elif (tokens := document.tokens()).left == size + 2:
+            tokens.count("the size", size, size)
+            cost = tokens.exact(tokens.take(1, "the cost")[0], "the cost") * instance.divisor
+        cells = tokens.take(size, f"a solution of {instance.name}")
+        tokens.end()
+        numbers = tokens.wholes(cells, "an item", 0, size)
+        order = numbers - min(numbers.min(), 1)
+        is_first = np.isin(np.arange(size), np.unique(order, return_index=True)[1])
+        for at in np.flatnonzero(~is_first | (order == size))[:1]:
+            cause = f"item {numbers[at]} comes twice, or is beyond the last"
+            raise tokens.error(cells[at], cause)
+        if cost is not None and hasattr(instance.model, "as_stated"):
+            order = instance.model.as_stated(order, round(cost))
+        return self.spell(order)
+
+    def solver_class(self, name: str) -> Any:
+        return import_module("metaopt.kinds.permutations.solver").PermutationGa
+
+
+KIND = Permutations()
+
+
+def order_family(name: str, kernels: OrderKernels, **fields: Any) -> Family:
+    shared = [moves.look, moves.swap, moves.swap_gain, moves.pick_close, runs.restore, runs.restart]
+    roles: Any = kernels | by_role(*shared, *[moves.present_pair] * ("pick_pair" in kernels))
+    fields = {"new_member": room.new_member, "budget_per_bit": 2000} | fields
+    return Family(name, kind=KIND, kernels=roles, **fields)
