@@ -1,6 +1,6 @@
 """Vector instructions in kernels: a few neighbouring elements of an array, worked on at once.
 
-Lanes take `+`, `-`, `*`, `&`, `|` and comparisons, with lanes of their type or a number on the right.
+Lanes take `+`, `-`, `*`, `&`, `|` and comparisons, with other lanes or a number on the right.
 """
 
 import operator

@@ -41,6 +41,7 @@ class Permutations(NumberedKind):
     def read_solution(self, document: Document, instance: Instance) -> str:
         """A TSPLIB tour, or the items alone, or after the size and the cost as in QAPLIB."""
         size, cost = instance.size, None
+        document.text = document.text.replace(",", " ")  # among whole numbers they only separate
         if found := _TOUR.search(text := document.plain):
             line = text.count("\n", 0, found.start(1)) + 1
             tokens = Tokens(document.path, Words(text, line, *found.span(1)))

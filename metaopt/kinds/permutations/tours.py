@@ -18,7 +18,7 @@ _PLAIN_BREADTH = 10
 
 @inlined
 def _nearest_unvisited(search: OrderSearch, problem: Map, tour: Ordering, visited: int) -> int:
-    """The search spreads from the last city through the neighbour lists. -1 if they lead to none."""
+    """It is sought from the last city through the neighbour lists. -1 if they lead to none."""
     city, queue, found, least = tour.order[visited - 1], search.spare, -1, 0
     queue[0], head, tail = city, 0, 1
     search.stamp += 1
@@ -146,7 +146,7 @@ def _improve_by_chain(
 def _improve_by_exchange(
     search: OrderSearch, problem: Map, tour: Ordering, city: int, heading: int
 ) -> int:
-    """Gives the gain. The stretch after the city trades places with the next, and none is reversed."""
+    """Gives the gain. The stretch after the city trades places with the next one."""
     origin, count = tour.place[city] + heading, problem.near_count
     start = item_at(search, origin)
     removed = distance(problem, city, start)

@@ -176,7 +176,7 @@ def read(document: Document) -> list[Instance]:
 
 
 def generate(rng: np.random.Generator, size: int, structure: str) -> Instance:
-    """In the manner of Taillard's uniform instances, of Nugent's grids and of Taillard's series b."""
+    """In the manner of Taillard's series a, of Nugent's grids and of Taillard's series b."""
     a, b = rng.integers(100, size=(2, size, size))
     if structure == "grid":
         points = np.column_stack(np.divmod(np.arange(size), math.isqrt(size)))

@@ -42,7 +42,7 @@ def reverse_stretch(search: OrderSearch, frame: Frame, cell: float, other: float
 
 @on_permutations("Join", "pp", _MOVING)
 def join_items(search: OrderSearch, frame: Frame, cell: float, other: float) -> float:
-    """Reverse that stretch without its first item, which puts a and b side by side: a 2-opt move."""
+    """Reverse that stretch without its first item, so that a and b are adjacent: a 2-opt move."""
     _request_reversal(search, _place_of(search, cell), _place_of(search, other), 1)
     return 0.0
 

@@ -9,7 +9,7 @@ from metaopt.machine.table import Frame, Trait
 
 @on_permutations("PickAlong", "opi", Trait.PICKS | Trait.SEES_MOVES)
 def pick_along(search: OrderSearch, frame: Frame, cell: float, offset: float) -> float:
-    """a = the item 1 + floor(|c|) places after item b, or before it if c is negative, going round."""
+    """a = the item 1 + floor(|c|) places after item b, or before it if c < 0, going round."""
     item, size = position_of(search, cell), search.size
     if item < 0:
         return 0.0
