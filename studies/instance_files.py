@@ -24,6 +24,11 @@ def _qubo(rng, size, degree):
     )
 
 
+def _colouring(rng, size, degree):
+    pairs = np.argwhere(np.triu(rng.random((size, size)) < degree / size, 1)) + 1
+    return ".col", f"p edge {size} {len(pairs)}\n" + "".join(f"e {u} {v}\n" for u, v in pairs)
+
+
 def _different(rng, rows, width, bound):
     """Rows of different numbers from 1 to `bound`."""
     return 1 + np.sort(rng.integers(bound - width + 1, size=(rows, width))) + np.arange(width)

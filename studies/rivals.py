@@ -86,8 +86,12 @@ class Bench:
         number of colours, unless that is given."""
         wanted, found = wanted or self._arguments.instances, []
         if not (files or contest.files):
+            drawn = (
+                contest.problem,
+                *{"qubo": (1000, 100), "colouring": (250, 125)}[contest.problem],
+            )
             files = [
-                write_instance(self._scratch, "qubo", 1000, seed, 100) for seed in range(wanted)
+                write_instance(self._scratch, *drawn[:2], seed, drawn[2]) for seed in range(wanted)
             ]
         for file in files or sorted(self._arguments.data.glob(contest.files)):
             whole = load_class(file, contest.problem)
@@ -142,7 +146,9 @@ def compare_moves(bench, contest):
     """Each side's gap after as many moves as the rival makes in MOVE_SECONDS."""
     rows = []
     for case in bench.cases(contest):
-        own, other, _ = move_times(bench, contest, case)
+        own, other, runs = move_times(bench, contest, case)
+        if contest.rival == "colouring" and not min(bests(runs)):  # over too soon to be timed
+            continue
         runs = bench.runs * (10 if contest.rival == "walksat" else 1)
         theirs = bench.theirs(contest, case, MOVE_SECONDS, runs)
         ours = bench.ours(case, contest.listing, MOVE_SECONDS * own / other, runs)

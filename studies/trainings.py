@@ -22,7 +22,8 @@ from tabulate import tabulate
 from metaopt.operator_file import format_fingerprint
 
 RUN_TIME, LONG_RUN, LONGEST_WALK = 0.02, 1.0, 5.0
-LONGEST_FACTOR = 8  # of the run time, for the rival
+LONGEST_FACTORS = {"e45": 64}  # of the run time, for the rival; otherwise 8
+COLOURS = 28  # the best known for DSJC250.5
 RUNS, LONG_RUNS, WALKS = 200, 8, 600  # of each side, over all instances
 
 CLASSES = {
@@ -32,9 +33,15 @@ CLASSES = {
     "frb": ["model-rb"],
     "gset": ["DATA/instances/gset", "--problem", "maxcut"],
     "qubo": ["qubo", "--set", "size=1000", "--set", "degree=100"],
+    "e45": ["DATA/benchmarks/qaplib/taillard-e45"],
+    "qap": ["DATA/benchmarks/qaplib/uniform"],
+    "flowshop": ["DATA/benchmarks/flowshop/vrf-20-machines"],
+    "tsp": ["tsp", "--test", "DATA/benchmarks/tsplib/euclidean-large"],
+    "colouring": ["colouring", "--set", f"colours={COLOURS}"],
 }
 MODES = {"maxcut": [("sa",), ("tabu-scan",), ("tabu-bucket",)]}
-TEST_FILES = {"frb": "instances/wcnf/old/frb20-*.wcnf", "qubo": ""}  # none: freshly drawn
+TEST_FILES = {"frb": "instances/wcnf/old/frb20-*.wcnf", "qubo": "", "colouring": ""}
+TEST_FILES["tsp"] = CONTESTS["tsp"].files  # with none, they are freshly drawn
 
 
 def train(arguments, name, seed):
@@ -55,7 +62,12 @@ def train(arguments, name, seed):
 def unseen_cases(bench, name, training):
     split = json.loads((Path(training["folder"]) / "split.json").read_text())
     if "generated" in split["training"]:
-        return bench.cases(CONTESTS[name]._replace(files=TEST_FILES[name]))
+        return bench.cases(
+            CONTESTS[name]._replace(files=TEST_FILES[name]),
+            None,
+            15 if name == "tsp" else 6,
+            COLOURS,
+        )
     tested = set(split["test"].values())
     everything = bench.cases(CONTESTS[name], wanted=1000)
     return [case for case in everything if format_fingerprint(case.instance.fingerprint) in tested]
@@ -100,9 +112,10 @@ def against_rival(bench, name, training):
         return modes[mean_gaps(cases, *(theirs(seconds, runs, each) for each in modes)).argmin()]
 
     sides, factors, mode = [ours(RUN_TIME, RUNS)], [], best_mode(2 * RUN_TIME, RUNS // 4)
-    while not factors or factors[-1] < LONGEST_FACTOR:
+    while not factors or factors[-1] < LONGEST_FACTORS.get(name, 8):
         factors.append(2.0 ** (len(factors) - 1))
-        sides.append(theirs(RUN_TIME * factors[-1], RUNS, mode))
+        runs = min(RUNS, int(4 * RUNS / factors[-1]))
+        sides.append(theirs(RUN_TIME * factors[-1], runs, mode))
         own, *curve = mean_gaps(cases, *sides)
         if curve[-1] < own and factors[-1] >= 1:
             break

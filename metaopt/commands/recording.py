@@ -23,7 +23,7 @@ from metaopt.operator_file import Operator, format_fingerprint
 from metaopt.parameters import Values, defaults
 from metaopt.problems.folders import RUN_FILE
 from metaopt.problems.splits import Pool, Trial
-from metaopt.reporting.findings import REPORT_FILE, Findings, History
+from metaopt.reporting.findings import REPORT_FILE, Example, Findings, History
 from metaopt.training.folder import Folder, claimed, read_json
 from metaopt.training.request import CODE, PROBE
 from metaopt.validation.held_out import HeldOutTest
@@ -163,10 +163,20 @@ def write_findings(
         listing=format_listing(program),
         pseudocode=pseudocode(program),
         ablation=_ablation(job, race, held_out),
+        example=_example(job, held_out),
     )
     for name, table in tables(findings).items():
         folder.write_csv(f"{name}.csv", table.header, table.rows)
     folder.write_text(REPORT_FILE, render(findings))
+
+
+def _example(job: Job, held_out: HeldOutTest) -> Example | None:
+    draw, instance, candidate = job.problems.family.draw, held_out.instances[0], held_out.candidate
+    if not draw:
+        return None
+    solver, trials = replace(job.solver, searching=True), [Trial(instance, 0)]
+    (run,) = solver.solve(candidate.program, candidate.values, trials, job.budget, job.seed)
+    return Example(run, lambda axes: draw(axes, instance, run.solution or ""))
 
 
 def _ablation(job: Job, race: Race, held_out: HeldOutTest) -> Ablation | None:

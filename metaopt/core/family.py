@@ -111,6 +111,7 @@ class Family:
     upkeep: Mapping[str, str] = field(default_factory=dict)  # and features, that each role needs
     measure: str = "objective"  # what a solution's value is called
     features: tuple[str, ...] = ()
+    dear_features: tuple[str, ...] = ()  # see `prices.DEAR_FEATURE`
     model: type | None = None  # with `size`, `scale` and `feature(name)`
     model_constructor: str = ""  # the class method that builds it, if calling the class does not
     new_problem: Callable[[Any], Problem] | None = None  # from a model

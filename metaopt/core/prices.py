@@ -29,6 +29,11 @@ INSTRUCTIONS = {
 CELL = 2  # each use of one
 IDLE_PASSES = 12  # drawing the gap to a sparse loop's next pass
 
+# A feature that needs a relaxation, for each word of the instance. It is charged up to half of a
+# budget, and not in runs so short that they are of use only if many share an instance.
+DEAR_FEATURE = 280
+RUN_WITH_FEATURES = 0.001  # seconds
+
 # The GA
 CHILD = 6
 SELECTION = 16

@@ -30,6 +30,7 @@ _STYLE: Any = {
 _OWN, _LOSS = "#0b5cad", "#d55e00"
 _RIVALS = ("#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#777777")
 _LONGEST_LABEL = 36
+_LONGEST_AS_SHAPES = 10_000  # characters of a solution
 _WIDE_RANGE = 30  # a ratio beyond which a logarithmic axis shows more
 
 
@@ -109,3 +110,12 @@ def training_against_validation(figure: Figure, findings: Findings) -> None:
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.set(xlabel=findings.history.unit, ylabel=f"lead in\n{findings.validation.measure}")
     figure.legend(loc="outside right center")
+
+
+def example_solution(figure: Figure, findings: Findings) -> None:
+    assert findings.example
+    figure.set_figheight(5)
+    axes = figure.subplots()
+    findings.example.draw(axes)
+    for part in (*axes.lines, *axes.collections):  # as shapes, a large solution takes megabytes
+        part.set_rasterized(len(findings.example.run.solution or "") > _LONGEST_AS_SHAPES)

@@ -1,9 +1,11 @@
 """What a report is made from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from metaopt.explaining.ablation import Ablation
+from metaopt.solvers.interface import Run
 from metaopt.validation.curves import BudgetPoint, HistoryPoint
 from metaopt.validation.results import Validation
 
@@ -13,6 +15,13 @@ REPORT_FILE = "report.html"
 class History(NamedTuple):
     unit: str  # generation or trial
     points: list[HistoryPoint]
+
+
+class Example(NamedTuple):
+    """One run's solution, where the family can draw it."""
+
+    run: Run
+    draw: Callable[[Any], None]  # on Matplotlib's axes
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,7 @@ class Findings:
     listing: str
     pseudocode: str
     ablation: Ablation | None
+    example: Example | None = None
 
     @property
     def named_curves(self) -> list[tuple[str, list[BudgetPoint]]]:

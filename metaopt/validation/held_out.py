@@ -7,6 +7,7 @@ from itertools import compress
 
 import numpy as np
 
+from metaopt.core import prices
 from metaopt.core.family import Instance
 from metaopt.experiments.evaluation import Candidate
 from metaopt.experiments.race import Race
@@ -36,7 +37,6 @@ _TESTING, _SCANNING, _LENGTHENING = 0.3, 0.4, 0.15  # shares of the allowance
 _MOST_RUNS = 1600  # of each operator
 _LONGER_RUNS, _FEWEST_LONGER = (10, 100), 6
 _PACED_INSTANCES = 8
-_RUN_WITH_FEATURES = 0.001  # seconds; shorter runs are of use only if many share an instance
 _FAR_BEHIND, _FAR_BEHIND_SHARE = 4, 0.25  # standard errors; and of the runs that the others make
 
 
@@ -99,7 +99,7 @@ class HeldOutTest:
         seeds = self._streams.integers(1 << 62, size=len(candidates)).tolist()
         budget = self._race.budget.times(factor)
         outcomes = self._race.evaluator.score(candidates, trials, budget, seeds)
-        if self._race.run_seconds >= _RUN_WITH_FEATURES:
+        if self._race.run_seconds >= prices.RUN_WITH_FEATURES:
             outcomes["seconds"] += outcomes["feature_seconds"]
         return outcomes.reshape(len(candidates), len(instances), repeats)
 

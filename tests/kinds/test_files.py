@@ -151,6 +151,6 @@ def test_with_given_colours_the_table_of_colours_is_no_optimum(cli):
     Path("graphs").mkdir()
     Path("graphs/a.col").write_text("p edge 3 3\ne 1 2\ne 2 3\ne 3 1\n")
     Path("graphs/optima.csv").write_text("file,value\na.col,3\n")
-    for settings, best, solved in (((), 3, True), (("--set", "colours=2"), 1, False)):
-        (run,) = cli("solve", "graphs", "--budget", 500, *settings, "--json").json["runs"]
+    for words, best, solved in (((), 3, True), (("--set", "colours=2"), 1, False)):
+        (run,) = cli("solve", "graphs", "--budget", 500, *words, "--json").json["runs"]
         assert (run["best"], run["solved"]) == (best, solved)

@@ -49,6 +49,6 @@ KIND = Assignments()
 
 
 def assignment_family(name: str, kernels: AssignmentKernels, **fields: Any) -> Family:
-    shared = [moves.look, moves.swap, runs.restore, runs.restart]
+    shared: list[Any] = [moves.look, moves.swap, runs.restore, runs.restart]
     roles: Any = kernels | by_role(*shared, *[moves.present_pair] * ("pick_pair" in kernels))
     return Family(name, kind=KIND, kernels=roles, **fields)

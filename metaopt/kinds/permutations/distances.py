@@ -23,6 +23,7 @@ class Map(OrderProblem):
     table: Int64s
     by_x: Int32s
     near_distances: Int64s
+    by_length: Int32s  # the entries of `near`, the shortest first
     corners: (
         Int64s  # while neighbours are sought: the distance and the nearest city in each quadrant
     )

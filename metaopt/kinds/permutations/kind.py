@@ -68,7 +68,14 @@ KIND = Permutations()
 
 
 def order_family(name: str, kernels: OrderKernels, **fields: Any) -> Family:
-    shared = [moves.look, moves.swap, moves.swap_gain, moves.pick_close, runs.restore, runs.restart]
+    shared: list[Any] = [
+        moves.look,
+        moves.swap,
+        moves.swap_gain,
+        moves.pick_close,
+        runs.restore,
+        runs.restart,
+    ]
     roles: Any = kernels | by_role(*shared, *[moves.present_pair] * ("pick_pair" in kernels))
-    fields = {"new_member": room.new_member, "budget_per_bit": 2000} | fields
-    return Family(name, kind=KIND, kernels=roles, **fields)
+    fields.setdefault("new_member", room.new_member)
+    return Family(name, kind=KIND, kernels=roles, budget_per_bit=2000, **fields)

@@ -38,6 +38,13 @@ def wake_all(search: OrderSearch) -> None:
 
 
 @inlined
+def lull_all(search: OrderSearch) -> None:
+    for index in range(search.awake_count):
+        search.is_awake[search.awake[index]] = 0
+    search.awake_count = 0
+
+
+@inlined
 def _save(search: OrderSearch, first: int, end: int) -> None:
     order = search.member.order
     for page in range(first // PAGE, (end + PAGE - 1) // PAGE):

@@ -6,6 +6,7 @@ from metaopt.core.state import GIVEN
 from metaopt.kinds.permutations.moves import refresh
 from metaopt.kinds.permutations.rearranging import (
     forget_saved,
+    lull_all,
     put,
     trade,
     wake_all,
@@ -24,9 +25,8 @@ _ORDER, _MAPPED, _ = range(len(CROSSOVERS))
 
 def begin(search: OrderSearch) -> None:
     forget_saved(search)
-    for index in range(search.awake_count):
-        search.is_awake[search.awake[index]] = 0
-    search.awake_count = search.lifted = search.has_descended = 0
+    lull_all(search)
+    search.lifted = search.has_descended = 0
 
 
 @outlined

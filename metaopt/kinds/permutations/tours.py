@@ -1,10 +1,10 @@
-"""Building a tour, and local search on it over neighbour lists."""
+"""Local search on a tour, over neighbour lists."""
 
 from metaopt.core import prices
-from metaopt.core.moves import spend_looks
+from metaopt.core.moves import member_fitness, spend_looks
 from metaopt.kinds.permutations.distances import Map, distance
 from metaopt.kinds.permutations.moves import may_go_on, plan, rearrange, refresh
-from metaopt.kinds.permutations.rearranging import item_at, ordered, trade, wrapped
+from metaopt.kinds.permutations.rearranging import item_at, lull_all, ordered, wrapped
 from metaopt.kinds.permutations.state import EXCHANGE, REVERSAL, Ordering, OrderSearch
 from metaopt.native.intrinsics import choose, count_ones
 from metaopt.native.jit import inlined, outlined
@@ -14,38 +14,6 @@ DEEPEST_CHAIN = 50
 # then a path. Its free end is joined to a neighbour, and the part before that is reversed.
 _END, _GAIN, _TRIED, _JOINED, _REVERSED, LEVEL_WORDS = range(6)
 _PLAIN_BREADTH = 10
-
-
-@inlined
-def _nearest_unvisited(search: OrderSearch, problem: Map, tour: Ordering, visited: int) -> int:
-    """It is sought from the last city through the neighbour lists. -1 if they lead to none."""
-    city, queue, found, least = tour.order[visited - 1], search.spare, -1, 0
-    queue[0], head, tail = city, 0, 1
-    search.stamp += 1
-    while head < tail and found < 0:
-        for at in range(head, tail):
-            for entry in range(
-                queue[at] * problem.near_count, (queue[at] + 1) * problem.near_count
-            ):
-                other = problem.near[entry]
-                if tour.place[other] >= visited:
-                    length = distance(problem, city, other)
-                    if found < 0 or length < least:
-                        found, least = other, length
-                elif search.stamps[other] != search.stamp:
-                    search.stamps[other], queue[tail] = search.stamp, other
-                    tail += 1
-            head += 1
-    search.steps += prices.DISTANCE * head * problem.near_count
-    return found
-
-
-def construct(search: OrderSearch, problem: Map, tour: Ordering) -> None:
-    """Nearest neighbour."""
-    for place in range(1, search.size):
-        city = _nearest_unvisited(search, problem, tour, place)
-        if city >= 0:
-            trade(search, place, tour.place[city])
 
 
 @inlined
@@ -166,8 +134,8 @@ def _improve_by_exchange(
                 last = item_at(search, tour.place[rest] - heading)
                 gain += distance(problem, last, rest) - distance(problem, last, start)
                 if gain > 0:
-                    cuts = _cut_between(tour, city, start), _cut_between(tour, end, second)
-                    cuts = ordered(cuts[0], cuts[1], _cut_between(tour, last, rest))
+                    one, two = _cut_between(tour, city, start), _cut_between(tour, end, second)
+                    cuts = ordered(one, two, _cut_between(tour, last, rest))
                     plan(search, EXCHANGE, cuts[0], cuts[1], cuts[2])
                     rearrange(search)
                     return int(gain)
@@ -192,6 +160,8 @@ def _improve_awake(
             if gain:
                 break
         tour.total += gain
+        if gain and member_fitness(search) == search.parent_fitness:
+            lull_all(search)  # the search has most likely undone the child's moves
 
 
 def chain(search: OrderSearch, problem: Map, tour: Ordering, depth: int, breadth: int) -> None:

@@ -36,7 +36,7 @@ def fill_population(batch: Batch, search: Search) -> bool:
         search.member.memory = 0.0
         call(search.create, search, GIVEN if batch.is_given_start and not slot else batch.start)
         # Every run needs one solution, so the first costs one evaluation, however large it is.
-        search.steps = (search.steps if slot else 0) + prices.CHILD
+        search.steps = (search.steps if slot else batch.feature_steps[search.run]) + prices.CHILD
         search.founders = search.children = search.children + 1
         batch.fitness[slot] = member_fitness(search)
         search.total, search.excess = search.member.total, search.member.excess

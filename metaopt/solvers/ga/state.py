@@ -55,6 +55,7 @@ class Batch(Block):
     features: Int64s
     fingerprints: Int64s
     repeats: Int64s
+    feature_steps: Int64s
     totals: Int64s
     excesses: Float64s
     children: Int64s

@@ -135,7 +135,15 @@ class Workspace:
             or [_NO_FEATURES.address] * len(trials),
             fingerprints=[trial.instance.fingerprint for trial in trials],
             repeats=[trial.repeat for trial in trials],
+            feature_steps=self._feature_steps(trials, amount * prices.UNIT * by_work),
         )
+
+    def _feature_steps(self, trials: Sequence[Trial], limit: int) -> list[int] | int:
+        dear = len({*self._needs.features} & {*self._solver.family.dear_features})
+        if not dear or limit < prices.RUN_WITH_FEATURES * prices.STEPS_PER_SECOND:
+            return len(trials)
+        words = (trial.instance.problem.words.size for trial in trials)
+        return [min(dear * prices.DEAR_FEATURE * each, limit // 2) for each in words]
 
     def _allocate(self, member: Member, count: int) -> Any:
         stride = -(-member.words.nbytes // _CACHE_LINE) * _CACHE_LINE

@@ -227,6 +227,7 @@ FAMILIES = [
         new_member=clauses.new_member,
         new_problem=new_problem,
         favourites=_favourites,
+        dear_features=("margin", "core"),
         generate=endless(draw),
         options=(
             size_option(500),

@@ -148,7 +148,7 @@ FAMILIES = [
         ),
         model=Jobs,
         new_problem=new_problem,
-        favourites=lambda *_: ["iterated-greedy"],
+        favourites=lambda *_: ["partial-iterated-greedy"],
         features=("work", "slope", "spread"),
         measure="makespan",
         generate=endless(generate),

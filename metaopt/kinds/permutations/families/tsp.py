@@ -9,7 +9,7 @@ from metaopt.core import prices
 from metaopt.core.arrays import ranks
 from metaopt.core.family import Instance, endless, fingerprint, size_option, timed_instance
 from metaopt.core.state import NO_FALLBACK
-from metaopt.kinds.permutations import tours, tsplib
+from metaopt.kinds.permutations import greedy_tour, tours, tsplib
 from metaopt.kinds.permutations.distances import (
     EARTH_RADIUS,
     EXPLICIT,
@@ -75,6 +75,12 @@ def _points(model: Cities) -> Any:
     return points[:, [1, 0, 2]] if np.ptp(points[:, 1]) > np.ptp(points[:, 0]) else points
 
 
+def _by_length(lengths: Any) -> Any:
+    """A stable order, several times sooner than NumPy's own."""
+    count = len(lengths)
+    return np.sort(lengths.clip(-(2**37), 2**37) * count + np.arange(count)) % count
+
+
 def new_problem(model: Cities) -> Map:
     size, points, is_explicit = model.size, _points(model), model.metric == EXPLICIT
     is_tabled = is_explicit or (model.metric == GEO and size <= _MOST_TABLED)
@@ -94,10 +100,13 @@ def new_problem(model: Cities) -> Map:
         near_count=near_count,
         near=size * near_count,
         near_distances=size * near_count,
+        by_length=size * near_count,
+        ints=greedy_tour.WORDS_PER_CITY * size,
         corners=2 * QUADRANTS,
         longs=(tours.DEEPEST_CHAIN + 1) * tours.LEVEL_WORDS,
     )
     run_kernel(set_up, problem)
+    problem.by_length[:] = _by_length(np.asarray(problem.near_distances))
     model.spacing = np.reshape(problem.near_distances, (size, -1))[:, :2].mean(axis=1)
     model.scale = problem.scale = float(np.abs(model.spacing).mean()) or 1.0
     return problem
@@ -223,7 +232,7 @@ FAMILIES = [
         OrderKernels(
             evaluate=evaluate,
             probe=probe,
-            construct=tours.construct,
+            construct=greedy_tour.construct,
             best_place=best_place,
             descend=tours.descend,
             chain=tours.chain,
