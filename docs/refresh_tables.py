@@ -78,13 +78,16 @@ def parameters(space):
 
 
 def families():
+    shared = {"look", "restore", "restart", "swap"}
     rows = [
         [
             f"`{name}`",
             ", ".join(f"`{each.name}`" for each in family.options),
             ", ".join(family.features),
             family.budget_per_bit,
-            ", ".join(each.name for each in in_order() if each.needs in family.kernels),
+            ", ".join(
+                each.name for each in in_order() if each.needs in family.kernels.keys() - shared
+            ),
         ]
         for name, family in all_families().items()
         if name == family.name and family.kernels
@@ -107,6 +110,9 @@ TABLES = {
     "positions": lambda: instructions("positions", "flips"),
     "runs": lambda: instructions("runs"),
     "bits": lambda: instructions("bits"),
+    "pairs": lambda: instructions("pairs"),
+    "permutations": lambda: instructions("permutations"),
+    "assignments": lambda: instructions("assignments"),
     "knobs": lambda: instructions("knobs"),
     "tokens": lambda: instructions("tokens"),
     "push_instructions": push_instructions,

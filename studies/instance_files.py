@@ -71,7 +71,16 @@ def _multiknapsack(rng, size, degree):
 
 WRITERS = {
     each.__name__[1:]: each
-    for each in (_maxcut, _qubo, _maxsat, _weighted_maxsat, _setcover, _knapsack, _multiknapsack)
+    for each in (
+        _maxcut,
+        _qubo,
+        _maxsat,
+        _weighted_maxsat,
+        _setcover,
+        _knapsack,
+        _multiknapsack,
+        _colouring,
+    )
 }
 
 

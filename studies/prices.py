@@ -10,10 +10,11 @@ import argparse
 from tabulate import tabulate
 
 from metaopt.commands.job import prepare
-from metaopt.operator_file import load_operator
+from metaopt.operator_file import catalogue_operators
 from metaopt.problems.splits import Pool, generated
 
 FAMILIES = ("knapsack", "multiknapsack", "maxsat", "maxcut", "qubo", "nk", "setcover")
+FAMILIES += ("tsp", "flowshop", "qap", "colouring")
 RUNS = 3
 
 
@@ -31,10 +32,12 @@ def main():
     parser.add_argument("--all", action="store_true", help="show every operator")
     arguments, rows = parser.parse_args(), []
     for family in arguments.families:
-        settings = {"ratio": 5} if family == "maxsat" else {}  # a solved formula leaves them idle
+        # A run that has found a solution stops.
+        settings = {"maxsat": {"ratio": 5}, "colouring": {"colours": 27}}.get(family, {})
         job = prepare(family, {"budget": arguments.budget, "jobs": 1, "settings": settings})
         trials = Pool(supply=generated(job.problems, 0, "prices")).take(RUNS)
-        operators = [*job.solver.panel(), load_operator(f"trained-{family}")]
+        operators = job.solver.panel()
+        operators += [each for each in catalogue_operators() if each.name == f"trained-{family}"]
         times = sorted((nanoseconds(job, each, trials), each.name) for each in operators)
         shown = [f"{name} {time:.2f}" for time, name in times]
         cells = [", ".join(shown)] if arguments.all else [shown[0], shown[-1]]

@@ -10,7 +10,9 @@ EFFORT = Parameter(
     limits=(1e-9, 1e6),
 )
 EXPERT_START = Parameter(
-    "expert_start", True, "start from the expert operators too, and use `Repair`"
+    "expert_start",
+    True,
+    "start from the expert operators too, and use `Repair`, `Descend` and `Chain`",
 )
 PARAMETERS = (
     Parameter("search", "linear-gp", "the outer search", ("linear-gp", "hill-climber")),
