@@ -130,7 +130,7 @@ def assign(
     colouring.conflicts += after - before
     colouring.fewest = min(colouring.fewest, colouring.conflicts)
     _put_score(graph, colouring, colouring.conflicts, colouring)
-    search.steps += 2 * prices.ENTRY * (end - first) + prices.BRANCH * (2 + touched)
+    search.steps += 3 * prices.ENTRY * (end - first) + prices.BRANCH * (2 + touched)
 
 
 def probe(
@@ -221,7 +221,7 @@ def pick_pair(search: AssignmentSearch, graph: Graph, colouring: Colouring) -> i
             gains = _allowed_gains(search, graph, colouring, colouring.conflicted[index], first)
             put_lanes(search.ints, index * width + first, gains)
             most = larger(most, gains)
-    search.steps += 4 * (prices.BRANCH + prices.LANES * count * width // LANES)
+    search.steps += 6 * (prices.BRANCH + prices.LANES * count * width // LANES)
     if largest(most) == _NO_GAIN:
         return -1
     index, search.partner = divmod(_one_of_the_best(search, count * width, largest(most)), width)

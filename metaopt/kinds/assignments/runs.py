@@ -4,6 +4,7 @@ from metaopt.core import prices
 from metaopt.core.state import GIVEN, NO_FALLBACK
 from metaopt.kinds.assignments.moves import request_value
 from metaopt.kinds.assignments.state import Assignment, AssignmentSearch
+from metaopt.machine.table import Frame
 from metaopt.native.intrinsics import call
 from metaopt.native.random import below
 
@@ -34,9 +35,9 @@ def create(search: AssignmentSearch, start: int) -> None:
         call(search.tighten, search, search.problem, member, False)
 
 
-def restart(search: AssignmentSearch) -> None:
+def restart(search: AssignmentSearch, frame: Frame) -> None:
     for position in range(search.size):
-        request_value(search, position, below(search, search.member.value_count))
+        request_value(search, position, below(frame, search.member.value_count))
 
 
 def restore(search: AssignmentSearch) -> None:

@@ -7,6 +7,7 @@ from metaopt.kinds.bits.buckets import fill_buckets, has_buckets
 from metaopt.kinds.bits.moves import partition
 from metaopt.kinds.bits.ordering import order_string
 from metaopt.kinds.bits.state import BitSearch, BitString
+from metaopt.machine.table import Frame
 from metaopt.native.intrinsics import call, choose, count_ones, count_trailing_zeros, wrapping_add
 from metaopt.native.jit import inlined, outlined
 from metaopt.native.lanes import LANES, first_lanes, lanes, mask_of
@@ -76,9 +77,9 @@ def restore(search: BitSearch) -> None:
     search.steps += prices.ENTRY * search.size
 
 
-def restart(search: BitSearch) -> None:
+def restart(search: BitSearch, frame: Frame) -> None:
     for position in range(search.size):
-        if below(search, 2):
+        if below(frame, 2):
             request_move(search, position)
     search.steps += prices.BRANCH * search.size
 

@@ -13,9 +13,10 @@ from metaopt.kinds.permutations.rearranging import (
     will_change,
 )
 from metaopt.kinds.permutations.state import Ordering, OrderSearch
+from metaopt.machine.table import Frame
 from metaopt.native.intrinsics import call
 from metaopt.native.jit import inlined, outlined
-from metaopt.native.random import below
+from metaopt.native.random import Stream, below
 
 STARTS = ("random", "greedy")
 CROSSOVERS = ("order", "partially-mapped", "uniform")
@@ -38,9 +39,9 @@ def will_replace(search: OrderSearch) -> None:
 
 
 @inlined
-def _shuffle(search: OrderSearch) -> None:
+def _shuffle(search: OrderSearch, stream: Stream) -> None:
     for place in range(1, search.size):
-        trade(search, place, below(search, place + 1))
+        trade(search, place, below(stream, place + 1))
 
 
 def create(search: OrderSearch, start: int) -> None:
@@ -48,7 +49,7 @@ def create(search: OrderSearch, start: int) -> None:
     for place in range(size):
         put(search, place, search.given[search.run * size + place] if start == GIVEN else place)
     if start != GIVEN:
-        _shuffle(search)
+        _shuffle(search, search)
     if search.construct and start == _GREEDY:
         call(search.construct, search, search.problem, member)
     if search.reset:
@@ -58,9 +59,9 @@ def create(search: OrderSearch, start: int) -> None:
     forget_saved(search)
 
 
-def restart(search: OrderSearch) -> None:
+def restart(search: OrderSearch, frame: Frame) -> None:
     will_replace(search)
-    _shuffle(search)
+    _shuffle(search, frame)
 
 
 def restore(search: OrderSearch) -> None:

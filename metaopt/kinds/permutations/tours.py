@@ -68,7 +68,7 @@ def _extend(
             most, chosen = gain, rank
             links[at + _JOINED], links[at + _REVERSED] = city, offset
             links[at + LEVEL_WORDS + _END] = before
-        search.steps += prices.BRANCH + prices.DISTANCE + prices.ENTRY * level
+        search.steps += prices.BRANCH + 2 * prices.DISTANCE + 2 * prices.ENTRY * level
     search.steps += 2 * prices.BRANCH
     links[at + _TRIED] |= 1 << chosen if chosen >= 0 else 0
     links[at + LEVEL_WORDS + _GAIN], links[at + LEVEL_WORDS + _TRIED] = most, 0

@@ -37,5 +37,5 @@ def restore_best(search: Search, frame: Frame) -> float:
 @on_runs("Restart", "", Trait.MOVES | Trait.SEES_MOVES, needs="restart")
 def start_afresh(search: Search, frame: Frame) -> float:
     """Make the child a random solution."""
-    call(search.restart, search)
+    call(search.restart, search, frame)
     return 0.0

@@ -1,5 +1,6 @@
 """Instructions that pick, read and change values."""
 
+from metaopt.core import prices
 from metaopt.core.moves import spend_looks
 from metaopt.kinds.assignments.instructions import on_assignments
 from metaopt.kinds.assignments.moves import gain_of, request_value
@@ -55,6 +56,7 @@ def pick_best_value(search: AssignmentSearch, frame: Frame, cell: float) -> floa
             gain = gain_of(search, position, value)
             if gain > most or best < 0:
                 best, most = value, gain
+    search.steps += prices.BRANCH + 2 * prices.ENTRY * count
     return float(best + 1)
 
 

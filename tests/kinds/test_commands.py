@@ -1,0 +1,33 @@
+"""Every command, on each family of permutations and assignments."""
+
+import base64
+import re
+from pathlib import Path
+
+import pytest
+
+QUICK = ("--set", "effort=0.002", "--budget", 4000, "--jobs", 1)
+CLASSES = {
+    "tsp": ("--set", "size=30"),
+    "flowshop": ("--set", "size=12", "--set", "machines=4"),
+    "qap": ("--set", "size=10"),
+    "colouring": ("--set", "size=30", "--set", "colours=5"),
+}
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_a_trained_operator_is_drawn_explained_validated_and_exported(cli, name):
+    words = (*CLASSES[name], *QUICK, "--json")
+    training = cli("train", name, "--generations", 1, "--out", "out", *words).json
+    assert not training["maximised"]
+    assert {entry["tier"] for entry in training["entries"]} >= {"general", "expert"}
+    picture = re.search(r'id="solution" src="[^,]*,(.*?)"', Path("out/report.html").read_text())
+    assert b"<path" in base64.b64decode(picture[1])
+    assert cli("explain", "out", name, *words).json["mean_flips"] >= 0
+    assert cli("validate", "random-swap", name, *words).json["verdict"] == "worse"
+    assert "def mutate" in cli("export", "out").out
+
+
+def test_tuning_works_on_permutations(cli):
+    words = (*CLASSES["qap"], *QUICK, "--operator", "robust-tabu", "--trials", 5, "--json")
+    assert cli("tune", "qap", *words).json["trials"] == 5
