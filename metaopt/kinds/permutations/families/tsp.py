@@ -10,17 +10,9 @@ from metaopt.core.arrays import ranks
 from metaopt.core.family import Instance, endless, fingerprint, size_option, timed_instance
 from metaopt.core.state import NO_FALLBACK
 from metaopt.kinds.permutations import greedy_tour, tours, tsplib
-from metaopt.kinds.permutations.distances import (
-    EARTH_RADIUS,
-    EXPLICIT,
-    GEO,
-    METRICS,
-    QUADRANTS,
-    Map,
-    distance,
-    set_up,
-)
+from metaopt.kinds.permutations.distances import EXPLICIT, GEO, METRICS, Map, distance
 from metaopt.kinds.permutations.kind import KIND, order_family
+from metaopt.kinds.permutations.neighbours import find_neighbours, set_up
 from metaopt.kinds.permutations.rearranging import item_at
 from metaopt.kinds.permutations.state import (
     NEIGHBOURS,
@@ -32,7 +24,7 @@ from metaopt.kinds.permutations.state import (
     OrderSearch,
 )
 from metaopt.native.jit import inlined
-from metaopt.native.linking import address_of, run_kernel
+from metaopt.native.linking import address_of
 from metaopt.parameters import Parameter
 from metaopt.problems.documents import Document
 
@@ -71,14 +63,7 @@ def _points(model: Cities) -> Any:
     points[:, : model.coordinates.shape[1]] = model.coordinates
     if model.metric == GEO:  # written as degrees.minutes
         return _TSPLIB_PI * (np.trunc(points) + 5 * (points - np.trunc(points)) / 3) / 180
-    # Neighbours are sought along the first axis, so it should be the wider.
-    return points[:, [1, 0, 2]] if np.ptp(points[:, 1]) > np.ptp(points[:, 0]) else points
-
-
-def _by_length(lengths: Any) -> Any:
-    """A stable order, several times sooner than NumPy's own."""
-    count = len(lengths)
-    return np.sort(lengths.clip(-(2**37), 2**37) * count + np.arange(count)) % count
+    return points
 
 
 def new_problem(model: Cities) -> Map:
@@ -92,21 +77,16 @@ def new_problem(model: Cities) -> Map:
         is_reversible=np.array_equal(model.matrix, model.matrix.T),
         metric=model.metric,
         is_tabled=is_tabled,
-        slope={GEO: EARTH_RADIUS, METRICS.index("ATT"): 0.1**0.5}.get(model.metric, 1.0),
-        reach=size if is_explicit else 20 * math.isqrt(size),
         points=points,
         table=model.matrix if is_explicit else size * size * is_tabled,
-        by_x=np.argsort(points[:, 0], kind="stable"),
         near_count=near_count,
         near=size * near_count,
         near_distances=size * near_count,
         by_length=size * near_count,
         ints=greedy_tour.WORDS_PER_CITY * size,
-        corners=2 * QUADRANTS,
         longs=(tours.DEEPEST_CHAIN + 1) * tours.LEVEL_WORDS,
     )
-    run_kernel(set_up, problem)
-    problem.by_length[:] = _by_length(np.asarray(problem.near_distances))
+    find_neighbours(problem)
     model.spacing = np.reshape(problem.near_distances, (size, -1))[:, :2].mean(axis=1)
     model.scale = problem.scale = float(np.abs(model.spacing).mean()) or 1.0
     return problem
