@@ -1,6 +1,9 @@
 """From the search's leaders to one short operator that has beaten the baselines."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
+
+import numpy as np
 
 from metaopt.experiments.evaluation import Candidate
 from metaopt.experiments.race import Race
@@ -10,7 +13,7 @@ from metaopt.solvers.interface import Budget
 
 _PRUNING_ROUNDS = 4
 _IDLE_RUNS = 3
-_LOSS, _WIN = 0.5, 1.0  # standard errors
+_LOSS, _SURE_LOSS, _WIN = 0.5, 2.0, 1.0  # standard errors
 
 
 def _cuts(program: Program) -> list[range]:
@@ -47,9 +50,13 @@ def without_idle_lines(race: Race, candidate: Candidate) -> Candidate:
 
 
 def prune(race: Race, candidate: Candidate) -> Candidate:
-    """Drop lines and blocks for as long as the result is no worse than the original."""
+    """Drop lines and blocks for as long as the result is no worse than the original.
+
+    A cut that only seems to lose may be tried again, and is then judged on all its runs.
+    """
     original = candidate = without_idle_lines(race, candidate)
     part, losers = race.share(1 / (2 * _PRUNING_ROUNDS)), set[Program]([()])
+    losses = defaultdict[Program, list[float]](list)
     for _ in range(_PRUNING_ROUNDS):
         shorter = [_cut(candidate, cut) for cut in reversed(_cuts(candidate.program))]
         if (
@@ -58,9 +65,10 @@ def prune(race: Race, candidate: Candidate) -> Candidate:
         ):
             break
         best = part.run(shorter[: race.afford(len(shorter))], 1)[0]
-        if is_clear(part.contest([original, best]).leads(0, 1), _LOSS):
+        losses[best.program] += part.contest([original, best]).leads(0, 1).tolist()
+        if is_clear(loss := np.array(losses[best.program]), _SURE_LOSS):
             losers.add(best.program)
-        else:
+        elif not is_clear(loss, _LOSS):
             candidate = best
     return candidate
 

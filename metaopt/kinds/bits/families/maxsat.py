@@ -176,7 +176,7 @@ def _favourites(instance: Instance, work: float) -> list[str]:
     if problem.has_hard or (len(costs) and costs.max() > 100 * costs.min()):
         return ["clause-weights"]
     if problem.is_uniform and problem.width == 3 and problem.clause_count < 4.5 * instance.size:
-        return ["probsat" if work > 500 else "trained-maxsat"]
+        return ["trained-maxsat", "probsat"]
     return ["sweep-annealing", "clause-weights", "probsat"]
 
 

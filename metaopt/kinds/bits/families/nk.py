@@ -160,7 +160,7 @@ FAMILIES = [
         ),
         new_member=new_member,
         new_problem=new_problem,
-        favourites=lambda _, work: ["sweep-annealing" if work > 5000 else "trained-nk"],
+        favourites=lambda *_: ["sweep-annealing"],
         generate=endless(draw),
         options=(
             size_option(100),
