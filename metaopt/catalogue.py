@@ -9,7 +9,8 @@ from typing import Any
 
 _SOLVERS = {"ga": "GeneticAlgorithm", "push": "PushGp", "moses": "Moses"}
 SOLVERS = tuple(_SOLVERS)
-USUAL_KIND = "bits"  # of a user's own problem
+# What a user's own class calls each kind. The first is the default.
+USER_KINDS = {"bits": "bits", "permutation": "permutations", "assignment": "assignments"}
 # Where an operator that names no family is shown at work.
 USUAL_FAMILIES = {"ga": "hamming", "push": "random-circuit", "moses": "random-formula"}
 _PACKAGE = Path(__file__).parent

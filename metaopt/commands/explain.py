@@ -5,17 +5,15 @@ from dataclasses import asdict, dataclass, replace
 from typing import Any, Unpack
 
 from metaopt import catalogue
-from metaopt.commands.job import Options, home_family, prepare
+from metaopt.commands.job import Options, home_family, prepare, stand_in_for
 from metaopt.errors import InputError
 from metaopt.explaining.ablation import Ablation, ablate
 from metaopt.exporting.translation import pseudocode
 from metaopt.machine.listing import format_listing
-from metaopt.machine.program import features_of
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Parameter
 from metaopt.problems.classes import ProblemClass, family_named
 from metaopt.problems.splits import Pool, generated
-from metaopt.problems.user_class import stand_in
 from metaopt.reporting.progress import Progress
 from metaopt.solvers.interface import Profile
 from metaopt.training.settings import EFFORT
@@ -55,7 +53,7 @@ def explain(
     if problem_class is None:
         name = options.get("problem")
         family = family_named(name) if name else home_family(chosen)
-        is_stand_in, family = family is None, family or stand_in(features_of(chosen.program), size)
+        is_stand_in, family = family is None, family or stand_in_for(chosen, size)
         is_listed = not family.kind and family.name in catalogue.class_files()
         problems = f"catalogue:{family.name}" if is_listed else ProblemClass(family.name, family)
         chosen = replace(chosen, problems=()) if is_stand_in else chosen

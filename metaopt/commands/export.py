@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from metaopt.commands.job import home_family, mention_idle
+from metaopt.commands.job import home_family, mention_idle, stand_in_for
 from metaopt.errors import InputError, located
 from metaopt.files import write_new
-from metaopt.machine.program import features_of
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Values, checked
 from metaopt.problems.classes import family_named
-from metaopt.problems.user_class import stand_in
 from metaopt.solvers.interface import solver_class
 from metaopt.tuning.tuner import bound_candidate
 
@@ -38,7 +36,7 @@ def export(
     if chosen.solver != "ga":
         raise located(chosen.source, None, "only operators of the ga solver can be exported")
     family = family_named(problem) if problem else home_family(chosen)
-    family = family or stand_in(features_of(chosen.program), 1)
+    family = family or stand_in_for(chosen, 1)
     if not family.kind:
         raise InputError(f"{family.name} problems are not solved by the ga solver")
     solver = solver_class(chosen.solver, family)(family, size=0)

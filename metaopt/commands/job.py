@@ -11,10 +11,12 @@ from metaopt.errors import InputError, located, mention, unknown
 from metaopt.experiments.evaluation import Candidate, Evaluator, workers_for
 from metaopt.experiments.race import Race
 from metaopt.files import line_of_key, read_text
+from metaopt.machine.program import features_of
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Parameter, Space, Values, belonging, checked, seconds_in
 from metaopt.problems.classes import BUDGET, SOLVER, Paths, ProblemClass, load_class
 from metaopt.problems.splits import Pool, stream
+from metaopt.problems.user_class import stand_in
 from metaopt.solvers.interface import COSTS, Budget, Solver, solver_class
 from metaopt.tuning.tuner import bound_candidate
 
@@ -90,6 +92,14 @@ def home_family(operator: Operator) -> Family | None:
                 )
                 return families[name]
     return None
+
+
+def stand_in_for(operator: Operator, size: int) -> Family:
+    """Of the first kind that has all its instructions."""
+    groups = {line.definition.group for line in operator.program}
+    kinds = catalogue.USER_KINDS.items()
+    fitting = [name for name, kind in kinds if groups <= {*catalogue.kind_named(kind).groups}]
+    return stand_in([*fitting, *catalogue.USER_KINDS][0], features_of(operator.program), size)
 
 
 def prepare(

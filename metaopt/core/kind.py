@@ -86,11 +86,14 @@ class Kind(ABC):
     def objective_family(self, name: str, **fields: Any) -> "Family":
         raise InputError(f"a problem of your own cannot have {self.name} as its solutions")
 
-    def objective_problem(self, **fields: Any) -> Any:
-        """A block with `size`, `fallback`, `objective`, `diagnose`, `data` and `sign`."""
+    def objective_problem(self, values: int, **fields: Any) -> Any:
+        """A block with `size`, `fallback` and the fields of `black_box.Called`.
+
+        `values` is how many an entry may take, for the kinds that leave this to the user.
+        """
         raise NotImplementedError
 
-    def random_solutions(self, rng: Any, count: int, size: int) -> Any:
+    def random_solutions(self, rng: Any, count: int, size: int, values: int) -> Any:
         raise NotImplementedError
 
 

@@ -61,6 +61,30 @@ def spend_looks(search: Search, count: int) -> bool:
 
 
 @inlined
+def may_look(search: Search) -> bool:
+    """Let the operator see the score of the settled child, which counts once it has changed."""
+    if not search.limits_looks:
+        search.looks += search.scored != search.applied
+    elif search.scored != search.applied:
+        if not spend_looks(search, 1):
+            return False
+        if search.black_box:
+            call(search.reset, search, search.problem, search.member)
+    search.scored = search.applied
+    return True
+
+
+def look(search: Search) -> int:
+    return may_look(search)
+
+
+@inlined
+def may_read(search: Search, position: int) -> bool:
+    """Whether the operator may see a score of that position, which counts as a look."""
+    return position >= 0 and may_look(search) and spend_looks(search, 1)
+
+
+@inlined
 def forget_history(search: Search) -> None:
     # What is kept is free, so no run may find the last one's.
     search.binomial_rate = 0.0

@@ -99,6 +99,7 @@ class Search(Positions):
     is_twin: Setting
     bulk: Setting
     outcome: Setting
+    reset: Setting  # the family's
     # Those that instructions for several kinds call; see metaopt.machine.instructions.
     look: Setting
     restore: Setting

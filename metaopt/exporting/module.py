@@ -109,7 +109,7 @@ def python_module(program: Program, parameters: Values, family: Family, parts: P
         subject=parts.subject,
         parent=parts.parent,
         dtype=parts.dtype,
-        usage=textwrap.indent(_usage(program, needs, model, family.model_constructor), "    "),
+        usage=textwrap.indent(_usage(program, needs, parts, family.model_constructor), "    "),
         listing=textwrap.indent(format_listing(program), "    "),
         imports="\n".join(sorted(bundle.imports)),
         parameters=pprint.pformat(dict(parameters), sort_dicts=False),
@@ -139,12 +139,17 @@ def _definition(bundle: Bundle, program: Program, family: Family) -> str:
     return bundle.linked(ast.parse(source), scope | {each.__name__: each for each in functions})
 
 
-def _usage(program: Program, needs: Needs, model: type | None, constructor: str) -> str:
+def _usage(program: Program, needs: Needs, parts: Parts, constructor: str) -> str:
     """The call that gives the operator all that it reads."""
-    problem, names = "None", {line.definition.name for line in program}
+    problem, names, model = "None", {line.definition.name for line in program}, parts.model
     if model:
         build = getattr(model, constructor) if constructor else model
-        problem = f"{build.__qualname__}({', '.join(inspect.signature(build).parameters)})"
+        arguments = [
+            one
+            for one in inspect.signature(build).parameters
+            if one != "values" or parts.solution_field == one
+        ]
+        problem = f"{build.__qualname__}({', '.join(arguments)})"
     progress = ", progress=spent / budget" if names & {"Progress", "Cooling"} else ""
     if not (
         needs.upkeep & _LASTING_UPKEEP

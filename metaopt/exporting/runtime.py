@@ -5,11 +5,27 @@ from typing import Any
 
 import numpy as np
 
-from metaopt.core.arrays import in_order
+from metaopt.core.arrays import in_order, ranks
 from metaopt.core.moves import forget_history, member_fitness, update_history
 from metaopt.core.state import GIVEN, NO_FALLBACK, Features
 from metaopt.exporting.plain import OutOfPasses
 from metaopt.machine.calls import begin_call
+
+
+class Objective:
+    """Your own problem: `objective(solution)` is maximised, and `scale` is a typical change in it.
+
+    An assignment also needs its number of `values`.
+    """
+
+    def __init__(
+        self, objective: Any, features: Any = (), scale: float = 1.0, values: int = 0
+    ) -> None:
+        self.objective, self.scale, self.values = objective, scale, values
+        self.features = {name.lower(): values for name, values in dict(features).items()}
+
+    def feature(self, name: str) -> Any:
+        return ranks(self.features[name])
 
 
 class Memory:

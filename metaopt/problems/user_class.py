@@ -11,6 +11,7 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
+from metaopt import catalogue
 from metaopt.core.arrays import ranks
 from metaopt.core.family import MAX_SIZE, Family, Instance
 from metaopt.errors import InputError, located, unknown
@@ -20,7 +21,7 @@ from metaopt.problems import objectives
 from metaopt.problems.user_code import CodeRecord, files_read
 from metaopt.problems.user_instance import (
     CHANGED,
-    KIND,
+    Form,
     UserInstance,
     behaviour_digest,
     new_instance,
@@ -28,6 +29,9 @@ from metaopt.problems.user_instance import (
 )
 
 _SIZE = Parameter("size", 1, limits=(1, MAX_SIZE))
+_VALUES = Parameter("values", 1, limits=(1, 2**31 - 1))
+_KIND = Parameter("kind", next(iter(catalogue.USER_KINDS)), choices=tuple(catalogue.USER_KINDS))
+_KIND_WITH_VALUES, _STAND_IN_VALUES = "assignment", 4
 BUDGET_PER_BIT = 20
 
 
@@ -35,8 +39,9 @@ BUDGET_PER_BIT = 20
 class UserClass:
     """Any object with these attributes will do, a module included. An instance can be anything.
 
-    `objective(bits, instance)` gets an int64 array of 0 and 1. Under `numba.njit` it runs at full
-    speed. `features(instance)` maps names to a number for each position.
+    `objective(solution, instance)` gets an int64 array. By `kind` it holds 0 and 1, a permutation
+    of the numbers below `size`, or numbers below `values`. Under `numba.njit` it runs at full
+    speed. `features(instance)` maps names to a number for each position, or for each item.
     """
 
     objective: Callable[[Any, Any], float]
@@ -48,6 +53,8 @@ class UserClass:
     maximise: bool = True
     experts: Sequence[str | Path] = ()  # hand-designed operators to beat, as listings
     name: str = "problem"
+    kind: str = _KIND.default
+    values: int | Callable[[Any], int] | None = None
 
 
 def as_user_class(given: Any, name: str) -> UserClass:
@@ -70,6 +77,12 @@ def as_user_class(given: Any, name: str) -> UserClass:
         raise InputError(f"{name} needs an `objective(bits, instance)` and a `size`")
     if (found.get("sample") is None) == (found.get("instances") is None):
         raise InputError(f"{name} needs either `sample(rng)` or `instances`")
+    is_named = isinstance(found.get("kind"), str)  # a script may use the name for its data
+    found["kind"] = _KIND.check(found["kind"]) if is_named else _KIND.default
+    if found["kind"] != _KIND_WITH_VALUES:
+        found.pop("values", None)
+    elif found.get("values") is None:
+        raise InputError(f"{name} needs `values`, the number of them that each position may take")
     user = UserClass(**found)
     return replace(user, name=name) if user.name == UserClass.name else user
 
@@ -122,20 +135,29 @@ def _feature_rows(features: Mapping[str, Any], names: Sequence[str], size: int) 
     for row, name in zip(rows, names, strict=True):
         values = np.asarray(features.get(name))
         if values.shape != (size,) or values.dtype.kind not in "biuf" or np.isnan(values).any():
-            raise InputError(f"feature {name!r} must have one number for each of the {size} bits")
+            raise InputError(
+                f"feature {name!r} must have one number for each of the {size} positions"
+            )
         row[:] = ranks(values)
     return rows
 
 
+def _count(parameter: Parameter, given: Any, data: Any) -> int:
+    if given is None and parameter is _VALUES:
+        return 0
+    return int(parameter.check(_attempt(parameter.name, given, data) if callable(given) else given))
+
+
 def build(user: UserClass, data: Any, name: str, feature_names: Sequence[str]) -> UserInstance:
     try:
-        size = _SIZE.check(_attempt("size", user.size, data) if callable(user.size) else user.size)
+        size, values = _count(_SIZE, user.size, data), _count(_VALUES, user.values, data)
         rows = _feature_rows(_features(user, data), feature_names, size)
         optimum = _attempt("optimum", user.optimum, data) if user.optimum else None
         optimum = None if optimum is None else objectives.exact_float(optimum, "`optimum`")
     except InputError as error:
         raise InputError(f"instance {name}: {error}") from error.__cause__
-    return new_instance(user.objective, data, rows, user.maximise, name, optimum)
+    form = Form(user.kind, size, values)
+    return new_instance(user.objective, data, form, rows, user.maximise, name, optimum)
 
 
 def family_of(user: UserClass) -> tuple[Family, list[UserInstance], dict[str, int | None]]:
@@ -147,6 +169,8 @@ def family_of(user: UserClass) -> tuple[Family, list[UserInstance], dict[str, in
             raise InputError(f"{user.name} has no instances")
     bare = replace(user, instances=None)  # the family is sent to workers with every task
     watched = {key: one for key, one in vars(bare).items() if key not in ("experts", "name")}
+    if user.kind == _KIND.default:  # then they say nothing, and a stored record lacks them
+        del watched["kind"], watched["values"]
     watched |= {f"instance {name}": data for name, data in named.items()}
     before = CodeRecord(watched)
     with files_read() as files:
@@ -164,7 +188,7 @@ def family_of(user: UserClass) -> tuple[Family, list[UserInstance], dict[str, in
             data = _attempt("sample", bare.sample, np.random.default_rng(seed))
             yield build(bare, data, f"{bare.name}-seed-{seed}", names)
 
-    family = KIND.objective_family(
+    family = examples[0].recipe.form.kind.objective_family(
         user.name,
         generate=generate,
         features=names,
@@ -194,15 +218,15 @@ def _lasting(
         key: one if after.digests.get(key) == one else None for key, one in before.digests.items()
     }
     arrays = [key for key, one in before.variables.items() if isinstance(one, np.ndarray)]
-    objective, data, *_, probed = examples[0].recipe
+    objective, data, form, *_, probed = examples[0].recipe
     for name in (each for each in arrays if digests[each] is None):
-        if probe(objective, data, examples[0].size) != probed:
+        if probe(objective, data, form) != probed:
             raise InputError(f"the objective changed the array {name}, {CHANGED}")
     values = behaviour_digest([value for each in examples for value in each.recipe.probed])
     return digests | {"its values": values}
 
 
-def stand_in(feature_names: Sequence[str], size: int) -> Family:
+def stand_in(kind: str, feature_names: Sequence[str], size: int) -> Family:
     """A random linear function with random features, for an operator whose class is not at hand."""
     user = UserClass(
         objective=np.dot,
@@ -212,5 +236,7 @@ def stand_in(feature_names: Sequence[str], size: int) -> Family:
             name: np.roll(weights, at) for at, name in enumerate(feature_names, 1)
         },
         name="stand-in",
+        kind=kind,
+        values=_STAND_IN_VALUES,
     )
     return family_of(user)[0]

@@ -15,22 +15,34 @@ from metaopt.errors import InputError
 from metaopt.problems import objectives
 from metaopt.problems.digests import content_of
 
-KIND = catalogue.kind_named(catalogue.USUAL_KIND)
 _PROBES = 8
 CHANGED = "so each run would depend on those before it; let it work on a copy"
+
+
+class Form(NamedTuple):
+    """Of an instance's solutions."""
+
+    kind_name: str
+    size: int
+    values: int
+
+    @property
+    def kind(self) -> Any:
+        return catalogue.kind_named(catalogue.USER_KINDS[self.kind_name])
 
 
 class Recipe(NamedTuple):
     objective: Callable[..., Any]
     data: Any
+    form: Form
     features: Any  # a row for each
     maximise: bool
     content: int  # the digest of the data before the objective saw it
     probed: list[float]  # the objective's values for a few fixed solutions
 
 
-def probe(objective: Callable[..., Any], data: Any, size: int) -> list[float]:
-    solutions = KIND.random_solutions(np.random.default_rng(0), _PROBES, size)
+def probe(objective: Callable[..., Any], data: Any, form: Form) -> list[float]:
+    solutions = form.kind.random_solutions(np.random.default_rng(0), _PROBES, *form[1:])
     return list(map(objectives.Binding(objective, data).evaluate, solutions))
 
 
@@ -90,10 +102,10 @@ class UserInstance(Instance):
 
     def _has_other_values(self, content: int) -> bool:
         """Not counting noise, which differs from call to call and leaves the instance alone."""
-        objective, data, *_, probed = self.recipe
-        if np.allclose(now := probe(objective, data, self.size), probed, rtol=1e-12, atol=0):
+        objective, data, form, *_, probed = self.recipe
+        if np.allclose(now := probe(objective, data, form), probed, rtol=1e-12, atol=0):
             return False
-        return content_of(data).digest != content or probe(objective, data, self.size) == now
+        return content_of(data).digest != content or probe(objective, data, form) == now
 
 
 def _are_telling(probed: list[float]) -> bool:
@@ -103,6 +115,7 @@ def _are_telling(probed: list[float]) -> bool:
 def new_instance(
     objective: Callable[..., Any],
     data: Any,
+    form: Form,
     features: Any,
     maximise: bool,
     name: str,
@@ -110,13 +123,13 @@ def new_instance(
 ) -> UserInstance:
     content, is_plain = content_of(data)
     try:
-        probed = probe(objective, data, features.shape[1])
+        probed = probe(objective, data, form)
     except InputError as error:
         raise InputError(f"instance {name}: {error}") from error.__cause__
     # An object's state may hold addresses or hide its numbers, so its values identify it better.
     key = content if is_plain or not _are_telling(probed) else behaviour_digest(probed)
     instance = _bind(
-        Recipe(objective, data, features, maximise, content, probed), name, key, optimum
+        Recipe(objective, data, form, features, maximise, content, probed), name, key, optimum
     )
     instance.check_unchanged()
     return instance
@@ -129,10 +142,11 @@ def _rebind(recipe: Recipe, name: str, key: int, optimum: float | None) -> UserI
 
 
 def _bind(recipe: Recipe, name: str, key: int, optimum: float | None) -> UserInstance:
-    binding, size = objectives.Binding(recipe.objective, recipe.data), recipe.features.shape[1]
+    binding, size = objectives.Binding(recipe.objective, recipe.data), recipe.form.size
     if objectives.is_compiled(recipe.objective):
         binding.go_native()
-    problem = KIND.objective_problem(
+    problem = recipe.form.kind.objective_problem(
+        recipe.form.values,
         size=size,
         fallback=NO_FALLBACK,
         objective=binding.objective,

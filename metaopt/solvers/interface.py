@@ -282,8 +282,11 @@ class Solver(ABC):
             for each in catalogue_operators()
             if each.solver == self.name
             and (each.tier == "general" or (each.tier == "expert" and family in each.problems))
-            and not any(map(self._fault, each.program))
+            and self.can_run(each)
         ]
+
+    def can_run(self, operator: Operator) -> bool:
+        return not any(map(self._fault, operator.program))
 
     def sketches(self, *, expert: bool) -> list[Operator]:
         """Simple programs to screen for the first population."""

@@ -6,7 +6,8 @@ from typing import Any
 
 from metaopt.core.family import Family, Instance, by_role
 from metaopt.core.kind import NumberedKind
-from metaopt.kinds.assignments import moves, room, runs
+from metaopt.core.moves import look
+from metaopt.kinds.assignments import black_box, moves, room, runs
 from metaopt.kinds.assignments.state import AssignmentKernels, AssignmentSearch
 from metaopt.problems.documents import Document
 
@@ -44,11 +45,22 @@ class Assignments(NumberedKind):
     def solver_class(self, name: str) -> Any:
         return import_module("metaopt.kinds.assignments.solver").AssignmentGa
 
+    # A user's own problem
+
+    def objective_family(self, name: str, **fields: Any) -> Family:
+        return assignment_family(name, black_box.KERNELS, new_member=black_box.new_member, **fields)
+
+    def objective_problem(self, values: int, **fields: Any) -> Any:
+        return black_box.BlackBox(**fields, value_count=values)
+
+    def random_solutions(self, rng: Any, count: int, size: int, values: int) -> Any:
+        return rng.integers(values, size=(count, size))
+
 
 KIND = Assignments()
 
 
 def assignment_family(name: str, kernels: AssignmentKernels, **fields: Any) -> Family:
-    shared: list[Any] = [moves.look, moves.swap, runs.restore, runs.restart]
+    shared: list[Any] = [look, moves.swap, runs.restore, runs.restart]
     roles: Any = kernels | by_role(*shared, *[moves.present_pair] * ("pick_pair" in kernels))
     return Family(name, kind=KIND, kernels=roles, **fields)

@@ -4,7 +4,7 @@ A child's last change is scored without being applied, so a rejected child of on
 """
 
 from metaopt.core import prices
-from metaopt.core.moves import fitness_of, member_fitness, request_move, settle, spend_looks
+from metaopt.core.moves import fitness_of, member_fitness, request_move, settle
 from metaopt.kinds.assignments.state import Assignment, AssignmentProblem, AssignmentSearch
 from metaopt.native.intrinsics import call
 from metaopt.native.jit import inlined
@@ -52,20 +52,18 @@ def gain_of(search: AssignmentSearch, position: int, value: int) -> float:
 def score(search: AssignmentSearch) -> None:
     member, last = search.member, search.log_length - 1
     was_feasible = search.was_feasible > 0 if search.applied else member.excess == 0.0
-    if search.may_reject and search.applied <= last:
+    if (search.may_reject or search.black_box) and search.applied <= last:
         if search.applied < last:
             call(search.apply_moves, search, last)
         gain_of(search, search.log[last], search.logged_values[last])
         if not (search.problem.is_tightened and (was_feasible or not search.excess)):
             return
     settle(search)
+    if search.black_box and search.scored != search.applied:
+        call(search.reset, search, search.problem, member)
     if search.problem.is_tightened and (was_feasible or not member.excess):
         call(search.tighten, search, search.problem, member, was_feasible)
     search.total, search.excess = member.total, member.excess
-
-
-def look(search: AssignmentSearch) -> int:
-    return spend_looks(search, 1)
 
 
 def swap(search: AssignmentSearch, one: int, other: int) -> None:

@@ -31,7 +31,7 @@ class AssignmentGa(GeneticAlgorithm):
 
     @property
     def least_budget(self) -> float:
-        return _LEAST_PER_POSITION * self.size
+        return super().least_budget if self.family.black_box else _LEAST_PER_POSITION * self.size
 
     def sketches(self, *, expert: bool) -> list[Operator]:
         return [sketch("sketch", lines, _CONSTANTS) for lines in _programs(self.family)]

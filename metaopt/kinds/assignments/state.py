@@ -44,7 +44,6 @@ class AssignmentSearch(Search):
     problem: AssignmentProblem
     member: Assignment
 
-    reset: Setting
     assign: Setting
     probe: Setting
     construct: Setting

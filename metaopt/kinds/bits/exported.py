@@ -4,25 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from metaopt.core.arrays import ranks
 from metaopt.core.family import Family, by_role
 from metaopt.core.state import NO_FALLBACK
 from metaopt.exporting.module import Parts, reads_problem
+from metaopt.exporting.runtime import Objective
 from metaopt.kinds.bits import cells, moves, room, runs
 from metaopt.kinds.bits.state import BitFrame, BitProblem, BitSearch, BitString
 from metaopt.machine.calls import settle_moves
 from metaopt.machine.program import Program, uses_cells
-
-
-class Objective:
-    """Your own problem: `objective(bits)` is maximised, and `scale` is a typical change in it."""
-
-    def __init__(self, objective: Any, features: Any = (), scale: float = 1.0) -> None:
-        self.objective, self.scale = objective, scale
-        self.features = {name.lower(): values for name, values in dict(features).items()}
-
-    def feature(self, name: str) -> Any:
-        return ranks(self.features[name])
 
 
 def own_problem(model: Any) -> Any:

@@ -9,6 +9,7 @@ import numpy as np
 
 from metaopt.core.family import Family, Instance, by_role
 from metaopt.core.kind import Cells, Kind
+from metaopt.core.moves import look
 from metaopt.errors import located
 from metaopt.kinds.bits import black_box, cells, moves, room, runs
 from metaopt.kinds.bits.buckets import new_buckets
@@ -74,10 +75,10 @@ class Bits(Kind):
     def objective_family(self, name: str, **fields: Any) -> Family:
         return bit_family(name, black_box.KERNELS, new_member=black_box.new_member, **fields)
 
-    def objective_problem(self, **fields: Any) -> Any:
+    def objective_problem(self, values: int, **fields: Any) -> Any:
         return black_box.BlackBox(**fields)
 
-    def random_solutions(self, rng: np.random.Generator, count: int, size: int) -> Any:
+    def random_solutions(self, rng: np.random.Generator, count: int, size: int, values: int) -> Any:
         return rng.integers(2, size=(count, size))
 
 
@@ -85,6 +86,6 @@ KIND = Bits()
 
 
 def bit_family(name: str, kernels: BitKernels, **fields: Any) -> Family:
-    roles: Any = kernels | by_role(moves.look, runs.restore, runs.restart)
+    roles: Any = kernels | by_role(look, runs.restore, runs.restart)
     fields.setdefault("solvers", tuple(_SOLVERS))
     return Family(name, kind=KIND, kernels=roles, **fields)

@@ -92,30 +92,6 @@ def score(search: BitSearch) -> None:
 
 
 @inlined
-def may_look(search: BitSearch) -> bool:
-    """Let the operator see the score of the settled child, which counts once it has changed."""
-    if not search.limits_looks:
-        search.looks += search.scored != search.applied
-    elif search.scored != search.applied:
-        if not spend_looks(search, 1):
-            return False
-        if search.black_box:
-            call(search.reset, search, search.problem, search.member)
-    search.scored = search.applied
-    return True
-
-
-def look(search: BitSearch) -> int:
-    return may_look(search)
-
-
-@inlined
-def may_read(search: BitSearch, position: int) -> bool:
-    """Whether the operator may see a score of that position, which counts as a look."""
-    return position >= 0 and may_look(search) and spend_looks(search, 1)
-
-
-@inlined
 def gain_of(search: BitSearch, position: int) -> float:
     """The fitness that flipping `position` would add."""
     search.steps += prices.PROBE

@@ -84,7 +84,6 @@ class BitSearch(Search):
     member: BitString
     buckets: Buckets
 
-    reset: Setting
     flip: Setting
     probe: Setting
     slack: Setting

@@ -2,10 +2,12 @@
 
 from typing import Any
 
+import numpy as np
+
 from metaopt.core.family import Family, by_role
 from metaopt.core.state import NO_FALLBACK
 from metaopt.exporting.module import Parts, reads_problem
-from metaopt.exporting.runtime import score_child
+from metaopt.exporting.runtime import Objective, score_child
 from metaopt.kinds.permutations import moves, room, runs
 from metaopt.kinds.permutations.rearranging import put, wake
 from metaopt.kinds.permutations.state import OrderProblem, OrderSearch
@@ -13,12 +15,12 @@ from metaopt.machine.program import Program
 from metaopt.machine.table import Frame
 
 
-def no_problem(model: None) -> OrderProblem:
-    return OrderProblem(fallback=NO_FALLBACK)
+def own_problem(model: Any) -> OrderProblem:
+    return OrderProblem(objective=model.objective if model else len, fallback=NO_FALLBACK)
 
 
-def no_evaluation(search: Any, problem: Any, member: Any) -> None:
-    pass
+def own_evaluation(search: Any, problem: Any, member: Any) -> None:
+    member.total = problem.objective(np.array(member.order[: search.size], np.int64))
 
 
 def reorder(search: Any, parent: Any, changed: list[int]) -> None:
@@ -35,7 +37,8 @@ def reorder(search: Any, parent: Any, changed: list[int]) -> None:
 
 
 def parts_for(program: Program, family: Family) -> Parts:
-    model = family.model if reads_problem(program, family) else None
+    model = (family.model or Objective) if reads_problem(program, family) else None
+    is_own = model in (None, Objective)
     roles = family.kernels.keys() & {"evaluate", "reset", "probe"}
     kernels = {role: family.kernels[role] for role in sorted(roles)}
     return Parts(
@@ -45,15 +48,15 @@ def parts_for(program: Program, family: Family) -> Parts:
         solution_field="order",
         model=model,
         search=OrderSearch,
-        kernels=(kernels if model else {"evaluate": no_evaluation})
+        kernels=({"evaluate": own_evaluation} if is_own else kernels)
         | by_role(moves.apply_moves, moves.score, runs.begin, runs.create, runs.learn),
         endings=[score_child],
         functions={
             "frame": Frame,
             "new_search": room.new_search,
             "member_room": room.member_room,
-            "new_problem": family.new_problem if model else no_problem,
-            "new_member": family.new_member if model else room.new_member,
+            "new_problem": own_problem if is_own else family.new_problem,
+            "new_member": room.new_member if is_own else family.new_member,
             "go_back": reorder,
         },
     )

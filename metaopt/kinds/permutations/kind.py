@@ -9,7 +9,7 @@ import numpy as np
 
 from metaopt.core.family import Family, Instance, by_role
 from metaopt.core.kind import NumberedKind
-from metaopt.kinds.permutations import moves, room, runs
+from metaopt.kinds.permutations import black_box, moves, room, runs
 from metaopt.kinds.permutations.state import OrderKernels, OrderSearch
 from metaopt.problems.documents import Document
 from metaopt.problems.tokens import Tokens, Words
@@ -63,19 +63,26 @@ class Permutations(NumberedKind):
     def solver_class(self, name: str) -> Any:
         return import_module("metaopt.kinds.permutations.solver").PermutationGa
 
+    # A user's own problem
+
+    def objective_family(self, name: str, **fields: Any) -> Family:
+        return order_family(name, black_box.KERNELS, new_member=black_box.new_member, **fields)
+
+    def objective_problem(self, values: int, **fields: Any) -> Any:
+        return black_box.BlackBox(**fields)
+
+    def random_solutions(self, rng: Any, count: int, size: int, values: int) -> Any:
+        return np.argsort(rng.random((count, size)))
+
 
 KIND = Permutations()
 
 
 def order_family(name: str, kernels: OrderKernels, **fields: Any) -> Family:
-    shared: list[Any] = [
-        moves.look,
-        moves.swap,
-        moves.swap_gain,
-        moves.pick_close,
-        runs.restore,
-        runs.restart,
-    ]
-    roles: Any = kernels | by_role(*shared, *[moves.present_pair] * ("pick_pair" in kernels))
-    fields.setdefault("new_member", room.new_member)
-    return Family(name, kind=KIND, kernels=roles, budget_per_bit=2000, **fields)
+    shared: list[Any] = [moves.look, moves.swap, moves.swap_gain, runs.restore, runs.restart]
+    shared += [moves.pick_close] * ("model" in fields) + [moves.present_pair] * (
+        "pick_pair" in kernels
+    )
+    roles: Any = kernels | by_role(*shared)
+    usual: dict[str, Any] = {"new_member": room.new_member, "budget_per_bit": 2000}
+    return Family(name, kind=KIND, kernels=roles, **usual | fields)

@@ -121,6 +121,8 @@ def look(search: OrderSearch) -> int:
 
 def swap_gain(search: OrderSearch, one: int, other: int) -> float:
     """Where the family cannot tell, the swap is made and taken back."""
+    if search.member.is_stale and not spend_looks(search, 1):
+        return 0.0
     refresh(search)
     _plan_swap(search, one, other)
     member, gain = search.member, _known_gain(search)

@@ -26,10 +26,10 @@ class PermutationGa(GeneticAlgorithm):
 
     @property
     def least_budget(self) -> float:
-        return _LEAST_PER_ITEM * self.size
+        return super().least_budget if self.family.black_box else _LEAST_PER_ITEM * self.size
 
     def sketches(self, *, expert: bool) -> list[Operator]:
-        return all_sketches(self.family, expert)
+        return list(filter(self.can_run, all_sketches(self.family, expert)))
 
     def export(self, program: Program, parameters: Values) -> str:
         return python_module(program, parameters, self.family, parts_for(program, self.family))

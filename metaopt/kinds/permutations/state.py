@@ -59,7 +59,6 @@ class OrderSearch(Search):
     member: Ordering
 
     evaluate: Setting
-    reset: Setting
     probe: Setting
     construct: Setting
     best_place: Setting

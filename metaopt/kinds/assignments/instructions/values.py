@@ -1,7 +1,7 @@
 """Instructions that pick, read and change values."""
 
 from metaopt.core import prices
-from metaopt.core.moves import spend_looks
+from metaopt.core.moves import may_look, may_read, spend_looks
 from metaopt.kinds.assignments.instructions import on_assignments
 from metaopt.kinds.assignments.moves import gain_of, request_value
 from metaopt.kinds.assignments.state import AssignmentSearch
@@ -47,7 +47,7 @@ def read_value(search: AssignmentSearch, frame: Frame, cell: float) -> float:
 def pick_best_value(search: AssignmentSearch, frame: Frame, cell: float) -> float:
     """a = the value, other than its own, that is best for position b; one of equals by chance."""
     position, count = position_of(search, cell), search.member.value_count
-    if position < 0 or not spend_looks(search, count - 1):
+    if position < 0 or not (may_look(search) and spend_looks(search, count - 1)):
         return 0.0
     value, best, most = below(frame, count), -1, 0.0
     for _ in range(count):
@@ -64,7 +64,7 @@ def pick_best_value(search: AssignmentSearch, frame: Frame, cell: float) -> floa
 def read_benefit(search: AssignmentSearch, frame: Frame, cell: float, number: float) -> float:
     """a = the fitness that giving position b the value c would add, in units of a typical move."""
     position, value = position_of(search, cell), _value_of(search, number)
-    if min(position, value) < 0 or not spend_looks(search, 1):
+    if value < 0 or not may_read(search, position):
         return 0.0
     return gain_of(search, position, value) * search.inverse_scale
 

@@ -17,9 +17,10 @@ from metaopt.core.family import (
     size_option,
     sorted_rows,
 )
+from metaopt.core.moves import may_look
 from metaopt.kinds.bits.kind import bit_family
 from metaopt.kinds.bits.knapsack_files import Stated, read_knapsacks, read_multiknapsacks
-from metaopt.kinds.bits.moves import flip_and_look, may_look
+from metaopt.kinds.bits.moves import flip_and_look
 from metaopt.kinds.bits.ordering import clear_marks, mark_rank, take_mark
 from metaopt.kinds.bits.state import BitKernels, BitProblem, BitSearch, BitString
 from metaopt.native.blocks import Float64s, Int8s, Int64s, Setting

@@ -9,13 +9,13 @@ import numpy as np
 from metaopt.core import prices
 from metaopt.core.arrays import ranks, squashed
 from metaopt.core.family import Instance, check_entries, distinct_draws, endless, size_option
-from metaopt.core.moves import spend_looks
+from metaopt.core.moves import may_look, spend_looks
 from metaopt.errors import InputError
 from metaopt.kinds.bits import clauses
 from metaopt.kinds.bits.clause_model import Clauses
 from metaopt.kinds.bits.clauses import Assignment, Formula, pick_clause, start_of, tally
 from metaopt.kinds.bits.kind import bit_family
-from metaopt.kinds.bits.moves import flip_and_look, may_look
+from metaopt.kinds.bits.moves import flip_and_look
 from metaopt.kinds.bits.ordering import clear_marks, mark_rank, take_mark
 from metaopt.kinds.bits.state import BitSearch
 from metaopt.native.blocks import Float64s, Int8s, Int64s

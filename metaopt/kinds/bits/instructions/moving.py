@@ -3,9 +3,8 @@
 import math
 
 from metaopt.core import prices
-from metaopt.core.moves import request_move
+from metaopt.core.moves import may_look, request_move
 from metaopt.kinds.bits.instructions import on_bits
-from metaopt.kinds.bits.moves import may_look
 from metaopt.kinds.bits.state import BitSearch
 from metaopt.machine.table import Frame, Trait
 from metaopt.native.intrinsics import call

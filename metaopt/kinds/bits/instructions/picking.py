@@ -1,7 +1,7 @@
 """Instructions that draw from a set of positions, or go round one, in constant time."""
 
+from metaopt.core.moves import may_look
 from metaopt.kinds.bits.instructions import on_bits
-from metaopt.kinds.bits.moves import may_look
 from metaopt.kinds.bits.ordering import find_in_order
 from metaopt.kinds.bits.state import BitFrame, BitSearch
 from metaopt.machine.addressing import as_cell, as_cell_or_none

@@ -2,8 +2,9 @@
 
 import math
 
+from metaopt.core.moves import may_look, may_read
 from metaopt.kinds.bits.instructions import on_bits
-from metaopt.kinds.bits.moves import gain_of, may_look, may_read
+from metaopt.kinds.bits.moves import gain_of
 from metaopt.kinds.bits.state import BitSearch
 from metaopt.machine.addressing import position_of
 from metaopt.machine.instructions.positions import feature_at

@@ -4,10 +4,10 @@ import math
 from typing import Any
 
 from metaopt.core import prices
-from metaopt.core.moves import spend_looks
+from metaopt.core.moves import may_look, may_read, spend_looks
 from metaopt.kinds.bits.buckets import greatest_in_buckets, has_buckets, set_aside
 from metaopt.kinds.bits.instructions import on_bits
-from metaopt.kinds.bits.moves import gain_of, may_look, may_read
+from metaopt.kinds.bits.moves import gain_of
 from metaopt.kinds.bits.state import NEVER_FREE, NOISE, BitSearch
 from metaopt.machine.addressing import as_cell, as_cell_or_none, position_of
 from metaopt.machine.table import Frame, Trait

@@ -4,9 +4,8 @@ A hard constraint starts with weight 1, and a soft one with its cost over the me
 keeps its weights even if its child is rejected, and passes them on to its children.
 """
 
-from metaopt.core.moves import fading_rate
+from metaopt.core.moves import fading_rate, may_look, may_read
 from metaopt.kinds.bits.instructions import on_bits
-from metaopt.kinds.bits.moves import may_look, may_read
 from metaopt.kinds.bits.state import WEIGHT_UNIT, BitFrame, BitSearch
 from metaopt.machine.addressing import as_cell, position_of
 from metaopt.machine.table import Frame, Trait
