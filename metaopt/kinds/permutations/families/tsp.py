@@ -30,8 +30,9 @@ from metaopt.problems.documents import Document
 
 _TSPLIB_PI = 3.141592
 _MOST_TABLED = 3000  # cities on the globe, whose formula is slow
+_MOST_GUIDED = 10_000
 _SIDE = 1_000_000
-_LAYOUTS = ("mixed", "uniform", "clustered", "grid")
+_LAYOUTS = ("mixed", "uniform", "clustered", "grid", "rows")
 
 
 class Cities:
@@ -169,7 +170,7 @@ def read(document: Document) -> list[Instance]:
 
 
 def generate(rng: np.random.Generator, size: int, layout: str) -> Instance:
-    """The first two layouts follow the DIMACS challenge's. A grid is like a board to be drilled."""
+    """The first two layouts follow the DIMACS challenge's. The others are like boards to drill."""
     layout = rng.choice(_LAYOUTS[1:]) if layout == "mixed" else layout
     points = rng.random((size, 2))
     if layout == "clustered":
@@ -180,7 +181,16 @@ def generate(rng: np.random.Generator, size: int, layout: str) -> Instance:
         points = (
             np.column_stack(np.divmod(rng.choice(side * side, size, replace=False), side)) / side
         )
+    elif layout == "rows":
+        row = rng.integers(size // 30 + 2, size=size)
+        along = np.argsort(np.argsort(row, kind="stable")) - np.searchsorted(np.sort(row), row)
+        points = points[row % size] + np.eye(2)[row % 2] * along[:, None] / 300
     return build(Cities(np.rint(points * _SIDE)))
+
+
+def _favourites(instance: Instance, work: float) -> list[str]:
+    """A kick between far cities moves much of the tour, which is dear in a large one."""
+    return ["guided-lin-kernighan" if instance.size <= _MOST_GUIDED else "chained-lin-kernighan"]
 
 
 def _tour_file(instance: Instance, solution: str, length: float) -> str:
@@ -221,7 +231,7 @@ FAMILIES = [
         upkeep={"descend": "awake", "chain": "awake"},
         model=Cities,
         new_problem=new_problem,
-        favourites=lambda *_: ["chained-lin-kernighan"],
+        favourites=_favourites,
         features=("isolation", "remoteness"),
         measure="tour length",
         generate=endless(generate),
