@@ -127,6 +127,7 @@ def gaps(case, *samples):
     """Mean percentages from the best that is known or seen; plain differences where that is 0."""
     seen = [best for sample in samples for best in sample]
     best = (max if case.instance.maximise else min)([*seen, case.instance.optimum or seen[0]])
+    best *= not case.more  # a colouring's conflicts are shown as they are
     return [abs(fmean(sample) - best) * (100 / abs(best) if best else 1) for sample in samples]
 
 
