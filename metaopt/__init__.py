@@ -16,10 +16,15 @@ if TYPE_CHECKING:
     from metaopt.commands.train import train as train
     from metaopt.commands.tune import tune as tune
     from metaopt.commands.validate import validate as validate
+    from metaopt.kinds.bits.linear_model import BinaryProgram as BinaryProgram
     from metaopt.problems.user_class import UserClass as UserClass
 
 # Each is imported on first use, so that a command loads only what it needs.
-_HOMES = {"UserClass": "problems.user_class", "MosesClassifier": "classification.estimator"} | {
+_HOMES = {
+    "UserClass": "problems.user_class",
+    "MosesClassifier": "classification.estimator",
+    "BinaryProgram": "kinds.bits.linear_model",
+} | {
     verb: f"commands.{verb}"
     for verb in (
         "contents",

@@ -51,4 +51,5 @@ class SolutionFiles:
         assert self._family.kind
         if self._is_folder and self._path.is_file():
             raise located(self._path, None, "for several instances, --start takes a folder")
-        return self._family.kind.read_solution(Document(self._file(instance)), instance)
+        read = self._family.read_solution or self._family.kind.read_solution
+        return read(Document(self._file(instance)), instance)

@@ -115,6 +115,7 @@ class Family:
     model: type | None = None  # with `size`, `scale` and `feature(name)`
     model_constructor: str = ""  # the class method that builds it, if calling the class does not
     new_problem: Callable[[Any], Problem] | None = None  # from a model
+    from_model: Callable[[Any], Instance] | None = None  # for users who give models in Python
     budget_per_bit: int = 100
     real: bool = False
     black_box: bool = False
@@ -140,6 +141,7 @@ class Family:
     describe: Callable[[Instance], str] | None = None  # what was made of a file
     # A solution's file in the field's own format: (instance, solution, value).
     solution_file: Callable[[Instance, str, float], str] | None = None
+    read_solution: Callable[["Document", Instance], str] | None = None  # in place of the kind's
     # Draws a solution for the report: (Matplotlib's axes, instance, solution).
     draw: Callable[[Any, Instance, str], None] | None = None
     # For `solve --test`: the instance, with that file's cases as its test cases.

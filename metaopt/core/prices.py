@@ -9,7 +9,8 @@ UNIT = 16  # of a budget under `--cost work`
 _INSTRUCTIONS_BY_PRICE = {
     0: "Nop Stp",
     2: "Rnd Noise Div Commit PickAny PickOne PickZero PickTop Place Lean Age Idle Unrest Change "
-    "Winner Forbid Cooling PickImproving Damage PickFresh Tried Walk Span Term Kind Depth Height",
+    "Winner Forbid Cooling PickImproving PickCostly Damage PickFresh Tried Walk Span Term Kind "
+    "Depth Height",
     3: "Warm PickNext Switch MoveRecord SiteRecord KindRecord",
     4: "If Loop While Scatter Slack Raffle Power PickBeside Copy Grow Point",
     6: "IfRand PickNear PickViolated Again Pad",

@@ -193,6 +193,8 @@ def _load(given: Any, asked: Family | None) -> tuple[dict[str, Any], _Files]:
     """The fields of a class that need no instance files, and which files it has."""
     if isinstance(given, ProblemClass):
         return {**vars(given)}, _Files(given.family)
+    if stated := _from_models(given):
+        return stated
     if not isinstance(given, str | os.PathLike | Sequence):
         return _from_user(as_user_class(given, getattr(given, "__name__", "problem")))
     if script := re.fullmatch(r"(.+\.py)(?::(\w+))?", str(given)):
@@ -215,6 +217,19 @@ def _load(given: Any, asked: Family | None) -> tuple[dict[str, Any], _Files]:
     if not paths[0].exists() and not paths[0].suffix and len(paths[0].parts) == 1:
         raise InputError(unknown("class", str(paths[0]), known) + "; no such file or folder either")
     return _from_files(paths)
+
+
+def _from_models(given: Any) -> tuple[dict[str, Any], _Files] | None:
+    """One model, or a list or dict of them."""
+    listed = given if isinstance(given, list | tuple) else [given]
+    named = given if isinstance(given, dict) else dict(enumerate(listed))
+    for family in all_families().values():
+        if family.from_model and {type(model) for model in named.values()} == {family.model}:
+            instances = [
+                replace(family.from_model(one), name=str(key)) for key, one in named.items()
+            ]
+            return {"name": family.name, "instances": instances}, _Files(family)
+    return None
 
 
 def _from_user(user: UserClass) -> tuple[dict[str, Any], _Files]:

@@ -26,6 +26,7 @@ def test_the_interpreter_and_its_worlds_cover_every_instruction():
     solvers = [helpers.instances_of(name)[0] for name in WORLDS]
     covered = {each.name for solver in solvers for each in alphabet_of(solver, False).definitions}
     on_bits = {each.name for each in INSTRUCTIONS.values() if each.group in solvers[0].groups}
+    on_bits -= {"Saving", "PickCostly", "EachCostly"}  # see test_binary_programs.py
     assert on_bits == covered == {*MEANINGS, *CONTROL}
 
 

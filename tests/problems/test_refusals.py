@@ -79,7 +79,6 @@ def test_numbers_are_read_as_decimal_reads_them(words):
         ("asym.sparse", None, "line 4: some entries are mirrored"),
         ("a.sparse", "3 3\n1 2 5\n2 1 5\n2 3 1\n", "line 4: some entries are mirrored"),
         ("a.mc", "2 2\n1 2 5\n2 1 5\n", "line 3: this edge is listed in both directions"),
-        ("tiny.lp", None, "tiny.lp: no format that metaopt reads fits this file\n  --problem"),
         ("notes", "Dear all,\n[see below]\n", "no format that metaopt reads fits this file\n  --p"),
         ("short.txt", "3\n5\n3 2\n4 3\n", "as knapsack: short.txt, line 4: the file ends"),
         ("bits.csv", None, "if it is a table, name the column to predict"),

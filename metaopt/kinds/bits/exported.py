@@ -43,6 +43,7 @@ def parts_for(program: Program, family: Family) -> Parts:
     is_own = model in (None, Objective)
     own = {"reset": own_score, "flip": own_flip, "probe": own_score}
     kernels: dict[str, Any] = {role: (own if is_own else family.kernels)[role] for role in own}
+    kernels |= {role: family.kernels[role] for role in family.kernels.keys() & {"unkept_score"}}
     return Parts(
         subject="bit strings",
         parent="a sequence of 0 and 1",

@@ -30,7 +30,7 @@ class Bits(Kind):
     starts = runs.STARTS
     crossovers = runs.CROSSOVERS
     cells = Cells(cells.read_cell, cells.write_cell, cells.collect_cells)
-    family_roles = ("reset", "flip", "probe", "disturb")
+    family_roles = ("reset", "flip", "probe", "disturb", "unkept_score")
 
     def new_search(
         self, problem: Any, upkeep: frozenset[str], runs: int, given: Sequence[Any], **fields: Any

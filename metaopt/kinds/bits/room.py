@@ -29,7 +29,7 @@ def new_search(
         unrest=size,
         trail=size,
         merged=size,
-        cluster=size,
+        cluster=size + 1,
         cells=1.0 - is_spare,
         is_touched=is_spare,
         touched=size + 1,

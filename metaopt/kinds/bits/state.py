@@ -27,6 +27,7 @@ class BitKernels(TypedDict, total=False):
     merge: Callable[..., None]  # flip the clusters that gain, given `search.merged`
     outcome: Callable[..., float]  # (test): how well the member does on it, in 0..1
     cheapness: Callable[..., float]  # (position): 1 over what setting it costs, in typical moves
+    saving: Callable[..., float]  # (position); a family with it keeps the member's `costly`
     pick_near: Callable[..., int]  # (position): one that interacts with it
     disturb: Callable[..., None]  # (position): add 1 to `search.unrest` at each of those
     pick_violated: Callable[..., int]  # a position in a violated constraint; sets `constraint_*`
@@ -35,6 +36,7 @@ class BitKernels(TypedDict, total=False):
     raise_weights: Callable[..., None]  # (cap)
     decay_weights: Callable[..., None]  # (share)
     weight_of: Callable[..., int]  # (constraint)
+    unkept_score: Callable[..., int]  # (position): what the member's `scores` leave out
     harden: Callable[..., int]
     stress: Callable[..., None]  # (constraint, rate): it keeps `strains` and `strain_scale`
 
@@ -53,6 +55,7 @@ class BitString(Member):
 
     ones: int
     improving_count: int
+    costly_count: int
     strain_scale: float
     bits: Int8s
     order: Int32s  # the positions of the ones, then of the zeros
@@ -62,6 +65,8 @@ class BitString(Member):
     scores: Int64s  # the weight of the constraints that a flip would mend, less those it breaks
     improving: Int32s  # the positions whose score is above 0
     improving_place: Int32s
+    costly: Int32s  # the positions whose flips would gain in the objective alone
+    costly_at: Int32s
     strains: Int64s  # the stress of the constraints that a flip would break
     stirred: Int8s  # whether one of its constraints has become violated since it last flipped
 
@@ -91,6 +96,8 @@ class BitSearch(Search):
     repair: Setting
     merge: Setting
     cheapness: Setting
+    saving: Setting
+    unkept_score: Setting
     pick_near: Setting
     disturb: Setting
     pick_violated: Setting
@@ -136,7 +143,7 @@ class BitSearch(Search):
     ordered_features: Int64s
     trail: Int32s  # the flips that lead from the best string to the only member
     merged: Int8s  # the string that the last Merge left
-    cluster: Int32s
+    cluster: Int32s  # room for all positions, for Merge or for a constraint's
     given: Int8s  # a string to start from for each run, or none
     best: Int8s  # a string for each run
     samples: Int8s  # see metaopt.kinds.bits.profile

@@ -56,7 +56,7 @@ def read_damage(search: BitSearch, frame: Frame, cell: float) -> float:
 
 @on_bits("Cheapness", "opw", needs="cheapness")
 def read_cheapness(search: BitSearch, frame: Frame, cell: float) -> float:
-    """a = 1 over what position b costs when it is 1, in those units."""
+    """a = 1 over what position b costs on its dearer side, in those units."""
     position = position_of(search, cell)
     if position < 0:
         return 0.0

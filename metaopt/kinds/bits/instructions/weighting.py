@@ -20,12 +20,18 @@ def read_score(search: BitSearch, frame: Frame, cell: float) -> float:
     """a = the weight of the constraints that flipping position b would mend, less those that it
     would break."""
     position = position_of(search, cell)
-    return search.member.scores[position] / WEIGHT_UNIT if may_read(search, position) else 0.0
+    if not may_read(search, position):
+        return 0.0
+    score: int = search.member.scores[position]
+    if search.unkept_score:
+        score += call_for_int(search.unkept_score, search, search.problem, search.member, position)
+    return score / WEIGHT_UNIT
 
 
 @on_bits("Improving", "ow", Trait.SEES_MOVES, needs="weight_of", upkeep="scores improving")
 def read_improving(search: BitSearch, frame: Frame) -> float:
-    """a = the number of positions whose Score is above 0. It is 0 at a local optimum."""
+    """a = the number of positions whose Score is above 0. It is 0 at a local optimum. In a
+    linear program, the long rows are left out of this."""
     return search.member.improving_count if may_look(search) else 0
 
 
