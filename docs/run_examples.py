@@ -1,4 +1,4 @@
-"""Run the `sh` and `python` blocks of the README and the tutorial, away from the checkout.
+"""Run the `sh` and `python` blocks of the README and of some pages, away from the checkout.
 
 It uses the `metaopt` and `python` on the path, so the README's two set-up lines are cut to the
 command that follows the installation.
@@ -11,7 +11,10 @@ import tempfile
 from pathlib import Path
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", ROOT / "docs" / "tutorial.md"]
+PAGES = [
+    ROOT / "README.md",
+    *(ROOT / "docs" / name for name in ("tutorial.md", "linear-programs.md")),
+]
 
 
 def run_page(page, folder):

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
-from scipy.optimize import LinearConstraint
+from scipy.optimize import LinearConstraint, milp
 
 import metaopt
 from metaopt.problems.classes import load_class
@@ -110,13 +110,12 @@ def test_kept_scores_and_gains_equal_their_definitions(seed):
     names, rng = {}, np.random.default_rng(seed)
     exec(metaopt.export(operator, problem="binary-program").source, names)
     problem, memory = names["BinaryProgram"](c, (matrix, lower, upper)), names["Memory"](SIZE, rng)
-    point, typical = (
-        np.zeros(SIZE, int),
-        np.abs(matrix).sum(axis=1) / np.count_nonzero(matrix, axis=1),
-    )
+    point, bounds = np.zeros(SIZE, int), np.r_[upper, -lower]
+    sided, bounds = np.vstack([matrix, -matrix])[bounds < np.inf], bounds[bounds < np.inf]
+    typical = np.abs(sided).sum(axis=1) / np.count_nonzero(sided, axis=1)
 
     def units(points):
-        beyond = violations(matrix, lower, upper, points)
+        beyond = violations(sided, -np.inf, bounds, points)
         return np.maximum((16 * beyond / typical + 1e-9) // 1, beyond > 0)
 
     for _ in range(60):
@@ -124,7 +123,7 @@ def test_kept_scores_and_gains_equal_their_definitions(seed):
         memory.tell(True)
         member = memory.search[0].member
         reliefs = units(point) - units(point ^ np.eye(SIZE, dtype=int))
-        assert np.allclose(member.scores, reliefs @ member.weights, atol=sum(member.weights[5:]))
+        assert member.scores == (reliefs @ member.weights).tolist()
         assert {*member.violated[: member.violated_count]} == {*np.flatnonzero(units(point))}
         assert {*member.costly[: member.costly_count]} == {*np.flatnonzero(c * (2 * point - 1) > 0)}
 
@@ -145,6 +144,18 @@ def test_a_file_is_recognised_solved_saved_by_name_and_started_from(cli, name, s
     assert Path("out").read_text().replace("#", "") == f"=obj= {OPTIMA[name]}\nx1 1\nx2 0\nx3 1\n"
     words = ("--start", "out", "--budget", 1, "--cost", "evaluations", "--json")
     assert cli("solve", "model", *words).json["mean_best"] == OPTIMA[name]
+
+
+@pytest.mark.parametrize("operator", ["objective-cut", "weighted-rows"])
+def test_long_rows_steer_the_search_too(operator):
+    rng = np.random.default_rng(0)
+    profit, weight = rng.integers(1, 100, (2, 300))
+    rows = [LinearConstraint(weight, ub=2000), LinearConstraint(np.ones(300), 60, 60)]
+    optimum = -milp(-profit, constraints=rows, integrality=1, bounds=(0, 1)).fun
+    (run,) = metaopt.solve(metaopt.BinaryProgram(profit, rows, True), operator, budget=10**6).runs
+    point = np.array(list(run.solution), int)
+    assert (point.sum(), point @ weight <= 2000, point @ profit) == (60, True, run.best)
+    assert 0.8 * optimum < run.best <= optimum
 
 
 def test_a_maximised_file(cli, samples):

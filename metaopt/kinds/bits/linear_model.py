@@ -1,6 +1,5 @@
 """Linear 0-1 programs in NumPy, with whole coefficients so that every sum is exact."""
 
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -106,18 +105,18 @@ class BinaryProgram:
         """Each row's sum of these, which are given for each entry."""
         return np.diff(np.r_[0, np.cumsum(values)][self.row_starts])
 
-    @cached_property
     def typical(self) -> Any:
         """The mean size of each row's coefficients, which its violations are measured in."""
-        sizes = np.bincount(self.row, np.abs(self.coefficient), len(self.lower))
+        sizes = np.bincount(self.row, np.abs(self.coefficient), len(self.upper))
         return np.maximum(sizes / np.diff(self.row_starts).clip(1), 1)
 
     def _reduced_costs(self) -> Any:
         """Under prices for the rows that subgradient steps find for the linear relaxation."""
+        typical = self.typical()
         share, lower, upper = (
-            self.coefficient / self.typical[self.row],
-            self.lower / self.typical,
-            self.upper / self.typical,
+            self.coefficient / typical[self.row],
+            self.lower / typical,
+            self.upper / typical,
         )
         prices, reduced = np.zeros(len(lower)), self.cost / self.scale
         for step in 0.5 * 0.9 ** np.arange(40):

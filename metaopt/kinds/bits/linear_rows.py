@@ -1,5 +1,7 @@
 """The kernels of linear rows. A flip follows its column, and keeps scores only if they are read.
 
+Every row is a sum with an upper bound. An equality is two, so that each side has its own weight.
+
 Many models consist mostly of *conflicts*: rows such as x + y <= 1 or x <= y, which rule out one
 pair of values. A flip follows those by a quicker way, and their activities are not kept.
 
@@ -7,6 +9,7 @@ A *long* row's part in a score is worked out when the score is read. Keeping it 
 a pass over the whole row.
 """
 
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -14,7 +17,7 @@ import numpy as np
 from metaopt.core import prices
 from metaopt.core.arrays import grouped
 from metaopt.core.state import NO_FALLBACK
-from metaopt.kinds.bits.linear_model import BinaryProgram
+from metaopt.kinds.bits.linear_model import LARGEST_SUM, BinaryProgram
 from metaopt.kinds.bits.moves import add_to_score
 from metaopt.kinds.bits.state import WEIGHT_UNIT, BitKernels, BitProblem, BitSearch, BitString
 from metaopt.native.blocks import Fixed, Float64s, Int8s, Int32s, Int64s, Setting
@@ -34,7 +37,6 @@ class Rows(BitProblem):
     is_unit: Setting  # every coefficient is 1 or -1
     offset: int
     cost: Int64s
-    lower: Int64s
     upper: Int64s
     largest: Int64s  # of each row's coefficients, in size
     rates: Float64s  # the violation for each unit that a row is out by
@@ -60,53 +62,51 @@ class Point(BitString):
     violated_at: Int32s
 
 
-def _conflicts(model: BinaryProgram) -> tuple[Any, Any]:
+def _one_sided(model: BinaryProgram) -> BinaryProgram:
+    """The rows with upper bounds, then those with lower bounds negated."""
+    sided, widths = copy(model), np.tile(np.diff(model.row_starts), 2)
+    is_kept = (bounds := np.r_[model.upper, -model.lower]) < LARGEST_SUM
+    entries = is_kept.repeat(widths)
+    sided.upper, sided.row_starts = bounds[is_kept], np.r_[0, widths[is_kept].cumsum()]
+    sided.row = np.arange(len(sided.upper)).repeat(widths[is_kept])
+    sided.column = np.tile(model.column, 2)[entries]
+    sided.coefficient = np.r_[model.coefficient, -model.coefficient][entries]
+    return sided
+
+
+def _conflicts(rows: BinaryProgram) -> tuple[Any, Any]:
     """Which rows they are, and `clashes` for each entry."""
-    values, widths = model.coefficient, np.diff(model.row_starts)
-    least, most = model.activity(values.clip(None, 0)), model.activity(values.clip(0))
-    is_capped = (model.upper == most - 1) & (model.lower <= least)
-    is_floored = (model.lower == least + 1) & (model.upper >= most)
-    is_conflict = (widths == 2) & (most - least == 2) & (is_capped | is_floored)
-    bad, entries = (values > 0) == is_capped[model.row], np.arange(len(values))
-    other = np.where(is_conflict[model.row], 2 * model.row_starts[model.row] + 1 - entries, entries)
-    return is_conflict, 4 * model.column[other] + 2 * bad[other] + bad
+    values, entries = rows.coefficient, np.arange(len(rows.coefficient))
+    is_pair = (np.diff(rows.row_starts) == 2) & (rows.activity(np.abs(values)) == 2)
+    is_conflict = is_pair & (rows.upper == rows.activity(values.clip(0)) - 1)
+    other = np.where(is_conflict[rows.row], 2 * rows.row_starts[rows.row] + 1 - entries, entries)
+    return is_conflict, 4 * rows.column[other] + 2 * (values[other] > 0) + (values > 0)
 
 
 def new_problem(model: BinaryProgram) -> Rows:
-    is_conflict, clashes = _conflicts(model)
-    largest = np.zeros(len(model.lower), np.int64)
-    np.maximum.at(largest, model.row, np.abs(model.coefficient))
-    is_long = np.diff(model.row_starts) > np.where(largest > 1, _LONGEST_PLAIN, _LONGEST_UNIT)
+    rows = _one_sided(model)
+    (is_conflict, clashes), largest = _conflicts(rows), np.zeros(len(rows.upper), np.int64)
+    np.maximum.at(largest, rows.row, np.abs(rows.coefficient))
+    is_long = np.diff(rows.row_starts) > np.where(largest > 1, _LONGEST_PLAIN, _LONGEST_UNIT)
     sorts = np.select([is_conflict, is_long], [_CONFLICT, _LONG], _PLAIN)
-    order, column_starts = grouped(_SORTS * model.column + sorts[model.row], _SORTS * model.size)
-    names = (
-        "size",
-        "scale",
-        "offset",
-        "cost",
-        "lower",
-        "upper",
-        "row_starts",
-        "column",
-        "coefficient",
-    )
+    order, column_starts = grouped(_SORTS * rows.column + sorts[rows.row], _SORTS * rows.size)
+    names = ("size", "scale", "offset", "cost", "upper", "row_starts", "column", "coefficient")
     return Rows(
-        **{name: getattr(model, name) for name in names},
+        **{name: getattr(rows, name) for name in names},
         fallback=NO_FALLBACK,
-        fallback_total=-model.offset - model.cost.clip(0).sum(),
+        fallback_total=-rows.offset - rows.cost.clip(0).sum(),
         is_bounded=True,
-        bound=-model.offset - model.cost.clip(None, 0).sum(),
+        bound=-rows.offset - rows.cost.clip(None, 0).sum(),
         row_count=len(largest),
-        test_count=len(largest),
         is_unit=largest.max(initial=0) <= 1,
         largest=largest,
-        rates=WEIGHT_UNIT / model.typical,
+        rates=WEIGHT_UNIT / rows.typical(),
         sorts=sorts,
-        cheapness=1 / (np.abs(model.cost) / model.scale).clip(_NEARLY_FREE),
+        cheapness=1 / (np.abs(rows.cost) / rows.scale).clip(_NEARLY_FREE),
         clashes=clashes[order],
         column_starts=column_starts,
-        row_by_column=model.row[order],
-        coefficient_by_column=model.coefficient[order],
+        row_by_column=rows.row[order],
+        coefficient_by_column=rows.coefficient[order],
     )
 
 
@@ -120,7 +120,7 @@ def new_member(problem: Rows, upkeep: frozenset[str], **fields: Any) -> Point:
 @inlined
 def _violation(problem: Rows, row: int, activity: int) -> int:
     """WEIGHT_UNIT for each typical coefficient that the row is out by, and at least 1."""
-    beyond = max(problem.lower[row] - activity, activity - problem.upper[row], 0)
+    beyond = max(activity - problem.upper[row], 0)
     if problem.is_unit:
         return int(WEIGHT_UNIT * min(beyond, int(_WORST_VIOLATION) // WEIGHT_UNIT))
     return max(int(min(beyond * problem.rates[row], _WORST_VIOLATION)), int(beyond > 0))
@@ -158,8 +158,7 @@ def _step(problem: Rows, member: Point, entry: int) -> int:
 @inlined
 def _is_safe(problem: Rows, row: int, activity: int) -> bool:
     """Whether no single flip could violate the row."""
-    room = min(activity - problem.lower[row], problem.upper[row] - activity)
-    return bool(room >= problem.largest[row])
+    return bool(activity + problem.largest[row] <= problem.upper[row])
 
 
 @inlined
@@ -370,13 +369,12 @@ def cheapness(search: BitSearch, problem: Rows, member: Point, variable: int) ->
 
 @inlined
 def _gather_helpers(search: BitSearch, problem: Rows, member: Point, row: int) -> int:
-    """The variables whose flips would move the row the right way, or some of them. Gives the count."""
+    """The variables whose flips would lower the row, or some of them. Gives their count."""
     first, end = problem.row_starts[row], problem.row_starts[row + 1]
-    is_short = _activity(problem, member, row) < problem.lower[row]
     entry, left, count = first + below(search, end - first), end - first, 0
     while left and count < _MOST_HELPERS:
         search.cluster[count] = problem.column[entry]
-        count += (_step(problem, member, entry) > 0) == is_short
+        count += _step(problem, member, entry) < 0
         entry, left = choose(entry + 1 < end, entry + 1, first), left - 1
     search.steps += prices.BRANCH + 2 * prices.ENTRY * (end - first - left)
     return count

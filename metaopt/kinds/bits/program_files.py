@@ -11,16 +11,12 @@ from metaopt.errors import InputError, located
 from metaopt.kinds.bits.linear_model import LARGEST_SUM, BinaryProgram
 from metaopt.problems.documents import Document
 
-# For each of HiGHS's formats, the line that starts a file and the one that ends it
+# For each of HiGHS's formats: a file's first line, one that comes later, and its last
 _MARKS = {
-    "mps": (r"(NAME|ROWS|OBJSENSE)\b(?s:.*)^\s*COLUMNS", "ENDATA"),
-    "lp": (
-        r"(min|max)(imi[sz]e|imum)?\s(?s:.*)"
-        r"^\s*(subject\s+to|such\s+that|s\.?t\.?|bin\w*|bounds)\b",
-        "end",
-    ),
+    "mps": (r"(NAME|ROWS|OBJSENSE)\b", "COLUMNS", "ENDATA"),
+    "lp": (r"(min|max)(imi[sz]e|imum)?\s", r"(subject\s+to|such\s+that|s\.?t|bin\w*)\b", "end"),
 }
-_OPB = r"\*\s*#variable|(min|max)\s*:.*\d\s*\*?\s*~?[a-z]|[-+]?\d+\s*\*?\s*~?[a-z]\w*\s.*=\s*[-+]?\d+\s*;"
+_OPB = r"\*\s*#variable|(min|max)\s*:\s*[-+\d].*;|[-+]?\d+[ *]*~?[a-z].*=\s*[-+]?\d+\s*;"
 _TERM = re.compile(r"\s*([-+]?)\s*(\d*)\s*\*?\s*(~?)([A-Za-z_][^\s;+*~<>=-]*)")
 _RELATION = re.compile(r"\s*([<>]?=)\s*([-+]?\d+)\s*")
 _NAMES_SHOWN, _HEAD = 5, 1_000_000
@@ -34,10 +30,11 @@ def _format_of(document: Document) -> str | None:
     for suffix in reversed(document.suffixes):
         if suffix[1:] in (*_MARKS, "opb"):
             return suffix[1:]
-    patterns = {name: start for name, (start, _) in _MARKS.items()} | {"opb": _OPB}
-    return next(
-        (name for name, one in patterns.items() if _start_of(one, document.text[:_HEAD])), None
-    )
+    head = document.text[:_HEAD]
+    for name, (first, later, _) in _MARKS.items():
+        if _start_of(first, head) and _start_of(later, head):
+            return name
+    return "opb" if _start_of(_OPB, head) else None
 
 
 def resembles(document: Document) -> bool:
@@ -56,7 +53,7 @@ def read_program(document: Document) -> BinaryProgram:
 
 def _without_title(document: Document, name: str) -> str:
     """With as many lines, so that HiGHS's messages name the right one."""
-    text, (start, end) = document.text, _MARKS[name]
+    text, (start, _, end) = document.text, _MARKS[name]
     if not _start_of(rf"{end}\s*$", text):
         cause = f"the line {end!r} is missing, so the file may have been cut short"
         raise located(document.path, text.rstrip().count("\n") + 1, cause)

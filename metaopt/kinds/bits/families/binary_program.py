@@ -2,6 +2,7 @@
 
 import math
 import re
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -35,9 +36,17 @@ def build(model: BinaryProgram) -> Instance:
     scrambled = (model.column + 1) * 0x5851F42D4C957F2D
     rows = model.activity((scrambled ^ scrambled >> 29) * entries) ^ model.lower ^ model.upper * 3
     key, problem = fingerprint(model.cost, np.sort(rows)), linear_rows.new_problem(model)
-    return make_instance(
-        problem, model, key, problem.row_count, maximise=model.maximise, divisor=int(model.divisor)
+    # Through a copy, since the block's rows are not the model's.
+    instance = make_instance(
+        problem,
+        copy(model),
+        key,
+        problem.row_count,
+        maximise=model.maximise,
+        divisor=int(model.divisor),
     )
+    instance.model = model
+    return instance
 
 
 def read(document: Document) -> list[Instance]:
@@ -87,6 +96,12 @@ def draw(rng: np.random.Generator, size: int, model: str) -> Instance:
     return build(_generalised_assignment(rng, agents, max(size // agents, 10)))
 
 
+def _favourites(instance: Instance, work: float) -> list[str]:
+    """A cut on the objective suits programs that only count, such as independent sets."""
+    is_counting = instance.problem.is_unit and np.ptp(instance.model.cost) == 0
+    return ["objective-cut", "weighted-rows"][:: 1 if is_counting else -1]
+
+
 def _solution_file(instance: Instance, solution: str, value: float) -> str:
     """MIPLIB's layout, which solvers take as a start."""
     pairs = zip(instance.model.names, solution, strict=True)
@@ -119,7 +134,7 @@ FAMILIES = [
         new_problem=linear_rows.new_problem,
         model=BinaryProgram,
         from_model=build,
-        favourites=lambda *_: ["weighted-rows", "objective-cut"],
+        favourites=_favourites,
         features=("cost", "degree", "margin", "core"),
         dear_features=("margin", "core"),
         generate=endless(draw),
