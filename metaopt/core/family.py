@@ -3,6 +3,7 @@
 import hashlib
 import time
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -78,6 +79,14 @@ class Instance:
     def check_unchanged(self) -> None:
         """Raise InputError if runs have changed it."""
 
+    def seeded(self, *keys: int) -> AbstractContextManager[None]:
+        """Meanwhile, any noise in its objective follows from the keys."""
+        return nullcontext()
+
+    def rescored(self, solution: Any, seen: float) -> float:
+        """A solution's value by the objective itself, maximised, given that which a run saw."""
+        return seen
+
 
 class SuiteEntry(NamedTuple):
     """How a benchmark suite knows an instance, and its own value for a solution."""
@@ -118,7 +127,9 @@ class Family:
     from_model: Callable[[Any], Instance] | None = None  # for users who give models in Python
     budget_per_bit: int = 100
     real: bool = False
-    black_box: bool = False
+    is_called: bool = False  # its kernels call a user's functions
+    is_noisy: bool = False
+    black_box: bool = False  # each score is a whole evaluation
     experts: tuple[str | Path, ...] = ()  # a user's own; the catalogue's name their families
     # The operators that `solve` chooses from for an instance, the likeliest first, given the
     # units of work that there are for each position.

@@ -83,7 +83,10 @@ class Kind(ABC):
 
     # For users' own problems; see metaopt.problems.objectives.
 
-    def objective_family(self, name: str, **fields: Any) -> "Family":
+    move_numbers: ClassVar[int] = 2  # that describe a move to a `delta`
+
+    def objective_family(self, name: str, has_neighbours: bool = False, **fields: Any) -> "Family":
+        """Unless it is a `black_box`, it scores moves by the user's `delta`."""
         raise InputError(f"a problem of your own cannot have {self.name} as its solutions")
 
     def objective_problem(self, values: int, **fields: Any) -> Any:
@@ -94,6 +97,10 @@ class Kind(ABC):
         raise NotImplementedError
 
     def random_solutions(self, rng: Any, count: int, size: int, values: int) -> Any:
+        raise NotImplementedError
+
+    def random_move(self, rng: Any, solution: Any, values: int) -> tuple[Any, Any, Any] | None:
+        """Its numbers, the child, and the numbers that undo it. None if there is no move."""
         raise NotImplementedError
 
 

@@ -57,3 +57,8 @@ LANES = 2  # one vector operation
 DISTANCE = 3  # between two cities
 SHOP_CELL = 3  # one job on one machine, for a whole vector of insertions
 REALS_PER_STEP = 12  # that vector operations update
+
+# A user's functions, as if each did little
+USERS_CALL = 10
+USERS_UPDATE = 30  # besides that
+USERS_ENTRY = 4  # of a solution that is scored afresh

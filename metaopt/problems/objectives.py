@@ -6,16 +6,18 @@ import weakref
 from collections.abc import Callable, Sequence
 from functools import cache
 from numbers import Rational, Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numba
 import numpy as np
 from numba import types
-from numba.extending import intrinsic, is_jitted, overload
+from numba.extending import is_jitted, overload
 
 from metaopt.core.family import Instance
 from metaopt.errors import InputError
+from metaopt.native.holding import array_at, held_values
 from metaopt.native.jit import COMPILE_LOCK
+from metaopt.problems import noise
 
 _LARGEST_EXACT = 2**53
 _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_int64, ctypes.c_int64, ctypes.c_int64)
@@ -31,6 +33,13 @@ def exact_float(value: Any, source: str) -> float:
     return float(value)
 
 
+def attempt(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return function(*arguments)
+    except Exception as error:
+        raise InputError(f"`{name}` raised {type(error).__name__}: {error}") from error
+
+
 class Binding:
     """An objective and one instance's data, as the kernels of this process can call them."""
 
@@ -40,10 +49,12 @@ class Binding:
         self._callback = _CALLBACK(_callback_to(weakref.proxy(self)))
         self.diagnose = self.objective = ctypes.cast(self._callback, ctypes.c_void_p).value
         self.address = 0
+        self.kept: list[Any] = []  # callbacks, which must live as long
+        self._takes_rng = noise.takes_rng(objective)
 
     def evaluate(self, bits: Any) -> float:
         try:
-            value = self._objective(bits, self.data)
+            value = self._objective(bits, self.data, *[noise.generator()] * self._takes_rng)
         except Exception as error:
             raise InputError(f"the objective raised {type(error).__name__}: {error}") from error
         return exact_float(value, "the objective")
@@ -51,11 +62,14 @@ class Binding:
     def go_native(self) -> None:
         """Call a Numba objective without Python in between."""
         with COMPILE_LOCK:
-            native = _native(self._objective, numba.typeof(self.data))
-            held = np.zeros(native.words, np.int64)
-            self.objective, self.address = native.call.address, held.ctypes.data
-            native.hold(self.data, self.address)
-        weakref.finalize(self, lambda: native.release(held.ctypes.data)).atexit = False
+            holder = held_values(kind := numba.typeof(self.data))
+            held = np.zeros(holder.words, np.int64)
+            self.objective, self.address = (
+                _native_objective(self._objective, kind).address,
+                held.ctypes.data,
+            )
+            holder.hold(self.data, self.address)
+        weakref.finalize(self, lambda: holder.release(held.ctypes.data)).atexit = False
 
 
 def _callback_to(binding: Binding) -> Callable[[int, int, int], float]:
@@ -85,61 +99,19 @@ def _unless_rounded(value: Any) -> Any:
     return lambda value: value
 
 
-class _Native(NamedTuple):
-    call: Any
-    hold: Any  # copies Numba's form of a value to an address, and keeps what it refers to alive
-    release: Any
-    words: int
-
-
 @cache
-def _native(objective: Any, kind: Any) -> _Native:
-    def slot(context: Any, builder: Any, address: Any, pointee: Any) -> Any:
-        return builder.inttoptr(address, context.get_value_type(pointee).as_pointer())
+def _native_objective(objective: Any, kind: Any) -> Any:
+    take = held_values(kind).take
 
-    @intrinsic  # type: ignore[untyped-decorator]
-    def store(_: Any, value: Any, address: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-            context.nrt.incref(builder, kind, arguments[0])
-            builder.store(arguments[0], slot(context, builder, arguments[1], kind))
-
-        return types.void(kind, types.int64), generate
-
-    @intrinsic  # type: ignore[untyped-decorator]
-    def take(_: Any, address: Any, keep: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            value = builder.load(slot(context, builder, arguments[0], kind))
-            with builder.if_then(arguments[1]):
-                context.nrt.incref(builder, kind, value)
-            return value
-
-        return kind(types.int64, types.boolean), generate
-
-    @intrinsic  # type: ignore[untyped-decorator]
-    def pointer(_: Any, address: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            return slot(context, builder, arguments[0], types.int64)
-
-        return types.CPointer(types.int64)(types.int64), generate
-
-    def call(bits: int, size: int, data: int) -> float:
+    def call(solution: int, size: int, data: int) -> float:
         try:
             return float(
-                unless_rounded(objective(numba.carray(pointer(bits), size), take(data, True)))
+                unless_rounded(objective(array_at(solution, size, np.int64), take(data, True)))
             )
         except Exception:
             return math.nan
 
-    def release(address: int) -> None:
-        take(address, False)
-
-    context = numba.core.registry.cpu_target.target_context
-    return _Native(
-        numba.cfunc("float64(int64, int64, int64)")(call),
-        numba.njit(lambda value, address: store(value, address)),
-        numba.njit("void(int64)")(release),
-        context.get_abi_sizeof(context.get_value_type(kind)) // 8 + 1,
-    )
+    return numba.cfunc("float64(int64, int64, int64)")(call)
 
 
 def check_runs(instances: Sequence[Instance], failed: bool) -> None:
@@ -158,4 +130,4 @@ def _raise_failure(instances: Sequence[Instance]) -> None:
         if failure:
             raise failure
     names = ", ".join(sorted({instance.name for instance in instances}))
-    raise InputError(f"the objective failed once, but not when called again, on one of {names}")
+    raise InputError(f"the objective or its delta failed or gave no number, on one of {names}")

@@ -14,14 +14,17 @@ import numpy as np
 from metaopt import catalogue
 from metaopt.core.arrays import ranks
 from metaopt.core.family import MAX_SIZE, Family, Instance
-from metaopt.errors import InputError, located, unknown
+from metaopt.errors import InputError, located, mention, unknown
 from metaopt.files import printable
 from metaopt.parameters import Parameter
 from metaopt.problems import objectives
+from metaopt.problems.deltas import Increments, check_delta
+from metaopt.problems.objectives import attempt
 from metaopt.problems.user_code import CodeRecord, files_read
 from metaopt.problems.user_instance import (
     CHANGED,
     Form,
+    Recipe,
     UserInstance,
     behaviour_digest,
     new_instance,
@@ -32,7 +35,9 @@ _SIZE = Parameter("size", 1, limits=(1, MAX_SIZE))
 _VALUES = Parameter("values", 1, limits=(1, 2**31 - 1))
 _KIND = Parameter("kind", next(iter(catalogue.USER_KINDS)), choices=tuple(catalogue.USER_KINDS))
 _KIND_WITH_VALUES, _STAND_IN_VALUES = "assignment", 4
-BUDGET_PER_BIT = 20
+_FUNCTIONS = ("delta", "state", "update", "neighbours")
+_CHECKED_INSTANCES = 3
+BUDGET_PER_BIT, _BUDGET_WITH_DELTA = 20, 2000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +47,7 @@ class UserClass:
     `objective(solution, instance)` gets an int64 array. By `kind` it holds 0 and 1, a permutation
     of the numbers below `size`, or numbers below `values`. Under `numba.njit` it runs at full
     speed. `features(instance)` maps names to a number for each position, or for each item.
+    `delta`, with an optional `state` and `update`, scores a move without scoring the whole.
     """
 
     objective: Callable[[Any, Any], float]
@@ -55,6 +61,10 @@ class UserClass:
     name: str = "problem"
     kind: str = _KIND.default
     values: int | Callable[[Any], int] | None = None
+    delta: Callable[..., float] | None = None
+    state: Callable[[Any, Any], Any] | None = None
+    update: Callable[..., Any] | None = None
+    neighbours: Callable[[Any], Sequence[Any]] | None = None
 
 
 def as_user_class(given: Any, name: str) -> UserClass:
@@ -83,6 +93,11 @@ def as_user_class(given: Any, name: str) -> UserClass:
         found.pop("values", None)
     elif found.get("values") is None:
         raise InputError(f"{name} needs `values`, the number of them that each position may take")
+    for key in _FUNCTIONS:  # a script may use these names for its data too
+        if not callable(found.get(key)) or (key in ("state", "update") and "delta" not in found):
+            found.pop(key, None)
+    if ("state" in found) != ("update" in found):
+        raise InputError(f"{name} needs both `state` and `update`, or neither")
     user = UserClass(**found)
     return replace(user, name=name) if user.name == UserClass.name else user
 
@@ -116,15 +131,8 @@ def import_user_class(path: Path, attribute: str) -> UserClass:
     return replace(user, experts=beside)
 
 
-def _attempt(what: str, function: Callable[..., Any], argument: Any) -> Any:
-    try:
-        return function(argument)
-    except Exception as error:
-        raise InputError(f"`{what}` raised {type(error).__name__}: {error}") from error
-
-
 def _features(user: UserClass, data: Any) -> dict[str, Any]:
-    given = _attempt("features", user.features, data) if user.features else {}
+    given = attempt("features", user.features, data) if user.features else {}
     if not isinstance(given, Mapping) or not all(str(name).isidentifier() for name in given):
         raise InputError("`features` must return a dict whose keys are plain names")
     return {name.lower(): values for name, values in given.items()}
@@ -145,19 +153,54 @@ def _feature_rows(features: Mapping[str, Any], names: Sequence[str], size: int) 
 def _count(parameter: Parameter, given: Any, data: Any) -> int:
     if given is None and parameter is _VALUES:
         return 0
-    return int(parameter.check(_attempt(parameter.name, given, data) if callable(given) else given))
+    return int(parameter.check(attempt(parameter.name, given, data) if callable(given) else given))
 
 
-def build(user: UserClass, data: Any, name: str, feature_names: Sequence[str]) -> UserInstance:
+def _neighbours(user: UserClass, data: Any, size: int) -> tuple[Any, Any]:
+    if not (neighbours := user.neighbours):
+        return 0, 0
+    lists = attempt("neighbours", lambda one: [list(each) for each in neighbours(one)], data)
+    joined = np.array([other for each in lists for other in each])
+    if len(lists) != size or not np.isin(joined, np.arange(size)).all():
+        raise InputError(f"`neighbours` must give {size} lists of positions from 0 to {size - 1}")
+    return np.r_[0, np.cumsum(list(map(len, lists)))], joined
+
+
+def build(
+    user: UserClass, data: Any, name: str, feature_names: Sequence[str], is_noisy: bool = False
+) -> UserInstance:
     try:
         size, values = _count(_SIZE, user.size, data), _count(_VALUES, user.values, data)
         rows = _feature_rows(_features(user, data), feature_names, size)
-        optimum = _attempt("optimum", user.optimum, data) if user.optimum else None
+        neighbours = _neighbours(user, data, size)
+        optimum = attempt("optimum", user.optimum, data) if user.optimum else None
         optimum = None if optimum is None else objectives.exact_float(optimum, "`optimum`")
     except InputError as error:
         raise InputError(f"instance {name}: {error}") from error.__cause__
+    increments = Increments(user.delta, user.state, user.update) if user.delta else None
     form = Form(user.kind, size, values)
-    return new_instance(user.objective, data, form, rows, user.maximise, name, optimum)
+    recipe = Recipe(
+        user.objective, data, form, increments, neighbours, rows, user.maximise, is_noisy
+    )
+    return new_instance(recipe, name, optimum)
+
+
+def _has_noise(instance: UserInstance) -> bool:
+    objective, data, form, *_, probed = instance.recipe
+    is_noisy = not np.allclose(probe(objective, data, form, seed=1), probed, rtol=1e-12, atol=0)
+    if is_noisy and instance.recipe.increments:
+        raise InputError(
+            "the objective gives other values when called again, so it can have no `delta`"
+        )
+    if is_noisy:
+        is_repeated = probe(objective, data, form) == probed
+        advice = (
+            ""
+            if is_repeated
+            else "; its runs cannot be repeated unless it takes a third argument, `rng`"
+        )
+        mention("the objective", f"it is noisy, so each run's best is scored afresh{advice}")
+    return is_noisy
 
 
 def family_of(user: UserClass) -> tuple[Family, list[UserInstance], dict[str, int | None]]:
@@ -168,34 +211,44 @@ def family_of(user: UserClass) -> tuple[Family, list[UserInstance], dict[str, in
         if not named:
             raise InputError(f"{user.name} has no instances")
     bare = replace(user, instances=None)  # the family is sent to workers with every task
-    watched = {key: one for key, one in vars(bare).items() if key not in ("experts", "name")}
-    if user.kind == _KIND.default:  # then they say nothing, and a stored record lacks them
-        del watched["kind"], watched["values"]
+    # What is left at its default says nothing, and an earlier release's record may lack it.
+    usual = {key: getattr(UserClass, key) for key in ("kind", "values", *_FUNCTIONS)}
+    left_out = {"experts", "name", *(key for key in usual if getattr(user, key) == usual[key])}
+    watched = {key: one for key, one in vars(bare).items() if key not in left_out}
     watched |= {f"instance {name}": data for name, data in named.items()}
     before = CodeRecord(watched)
     with files_read() as files:
         sample = user.sample or (lambda rng: next(iter(named.values())))
-        example = _attempt("sample", sample, np.random.default_rng(0))
+        example = attempt("sample", sample, np.random.default_rng(0))
         names = tuple(_features(user, example))
         listed = named or {f"{user.name}-seed-0": example}
         examples = [build(bare, data, str(name), names) for name, data in listed.items()]
+    is_noisy = _has_noise(examples[0])
+    for instance in examples:
+        instance.recipe = instance.recipe._replace(is_noisy=is_noisy)
+    for instance in examples[:_CHECKED_INSTANCES] if user.delta else ():
+        check_delta(instance)
     _tell_apart(examples)
 
     def generate(rng: np.random.Generator) -> Iterator[Instance]:
         assert bare.sample
         while True:
             seed = rng.integers(1 << 32)
-            data = _attempt("sample", bare.sample, np.random.default_rng(seed))
-            yield build(bare, data, f"{bare.name}-seed-{seed}", names)
+            data = attempt("sample", bare.sample, np.random.default_rng(seed))
+            yield build(bare, data, f"{bare.name}-seed-{seed}", names, is_noisy)
 
+    functions = (user.objective, user.delta, user.state, user.update)
+    is_compiled = all(map(objectives.is_compiled, filter(None, functions)))
     family = examples[0].recipe.form.kind.objective_family(
         user.name,
         generate=generate,
         features=names,
-        budget_per_bit=BUDGET_PER_BIT,
+        has_neighbours=bool(user.neighbours),
+        is_noisy=is_noisy,
+        budget_per_bit=_BUDGET_WITH_DELTA if user.delta and is_compiled else BUDGET_PER_BIT,
         real=True,
-        black_box=True,
-        compiled=objectives.is_compiled(user.objective),
+        black_box=not user.delta,
+        compiled=is_compiled,
         experts=tuple(user.experts),
     )
     code = _lasting(before, CodeRecord(watched), examples) | files

@@ -1,8 +1,10 @@
 """An instance of a user's own class: how it is told from others, and how it reaches workers."""
 
+import math
 from collections.abc import Callable, Collection, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from copy import copy
+from statistics import fmean
 from typing import Any, NamedTuple
 
 import cloudpickle
@@ -12,10 +14,12 @@ from metaopt import catalogue
 from metaopt.core.family import FeatureTable, Instance, fingerprint
 from metaopt.core.state import NO_FALLBACK
 from metaopt.errors import InputError
-from metaopt.problems import objectives
+from metaopt.problems import noise, objectives
+from metaopt.problems.deltas import Increments, bind_increments
 from metaopt.problems.digests import content_of
 
-_PROBES = 8
+_PROBES = _NOISY_SAMPLES = 8
+_DRIFT = 1e-6
 CHANGED = "so each run would depend on those before it; let it work on a copy"
 
 
@@ -35,18 +39,22 @@ class Recipe(NamedTuple):
     objective: Callable[..., Any]
     data: Any
     form: Form
+    increments: Increments | None
+    neighbours: tuple[Any, Any]  # where each position's begin, and all of them
     features: Any  # a row for each
     maximise: bool
-    content: int  # the digest of the data before the objective saw it
-    probed: list[float]  # the objective's values for a few fixed solutions
+    is_noisy: bool
+    content: int = 0  # the digest of the data before the objective saw it
+    probed: Sequence[float] = ()  # the objective's values for a few fixed solutions
 
 
-def probe(objective: Callable[..., Any], data: Any, form: Form) -> list[float]:
+def probe(objective: Callable[..., Any], data: Any, form: Form, seed: int = 0) -> list[float]:
     solutions = form.kind.random_solutions(np.random.default_rng(0), _PROBES, *form[1:])
-    return list(map(objectives.Binding(objective, data).evaluate, solutions))
+    with noise.seeded(objective, seed):
+        return list(map(objectives.Binding(objective, data).evaluate, solutions))
 
 
-def behaviour_digest(probed: list[float]) -> int:
+def behaviour_digest(probed: Sequence[float]) -> int:
     return content_of([f"{value:.12g}" for value in probed]).digest
 
 
@@ -100,6 +108,20 @@ class UserInstance(Instance):
             raise InputError(f"instance {self.name}: the objective changed its instance, {CHANGED}")
         self.last_content = content
 
+    def seeded(self, *keys: int) -> AbstractContextManager[None]:
+        return noise.seeded(self.recipe.objective, self.fingerprint, *keys)
+
+    def rescored(self, solution: Any, seen: float) -> float:
+        sign, samples = 1 if self.maximise else -1, _NOISY_SAMPLES if self.recipe.is_noisy else 1
+        value = sign * fmean(self.model.evaluate(solution.astype(np.int64)) for _ in range(samples))
+        if not (
+            self.recipe.is_noisy
+            or math.isclose(value, seen, rel_tol=_DRIFT, abs_tol=_DRIFT * self.magnitude)
+        ):
+            cause = f"it adds up to {sign * seen:.12g}, but the objective is {sign * value:.12g}"
+            raise InputError(f"instance {self.name}: `delta` is wrong for some move; {cause}")
+        return value + 0.0
+
     def _has_other_values(self, content: int) -> bool:
         """Not counting noise, which differs from call to call and leaves the instance alone."""
         objective, data, form, *_, probed = self.recipe
@@ -108,19 +130,13 @@ class UserInstance(Instance):
         return content_of(data).digest != content or probe(objective, data, form) == now
 
 
-def _are_telling(probed: list[float]) -> bool:
+def _are_telling(probed: Sequence[float]) -> bool:
     return 2 * len(set(probed)) > len(probed)
 
 
-def new_instance(
-    objective: Callable[..., Any],
-    data: Any,
-    form: Form,
-    features: Any,
-    maximise: bool,
-    name: str,
-    optimum: float | None,
-) -> UserInstance:
+def new_instance(recipe: Recipe, name: str, optimum: float | None) -> UserInstance:
+    """The recipe's last two fields are filled here."""
+    objective, data, form, *_ = recipe
     content, is_plain = content_of(data)
     try:
         probed = probe(objective, data, form)
@@ -128,9 +144,7 @@ def new_instance(
         raise InputError(f"instance {name}: {error}") from error.__cause__
     # An object's state may hold addresses or hide its numbers, so its values identify it better.
     key = content if is_plain or not _are_telling(probed) else behaviour_digest(probed)
-    instance = _bind(
-        Recipe(objective, data, form, features, maximise, content, probed), name, key, optimum
-    )
+    instance = _bind(recipe._replace(content=content, probed=probed), name, key, optimum)
     instance.check_unchanged()
     return instance
 
@@ -153,11 +167,23 @@ def _bind(recipe: Recipe, name: str, key: int, optimum: float | None) -> UserIns
         diagnose=binding.diagnose,
         data=binding.address,
         sign=1 if recipe.maximise else -1,
+        neighbour_starts=recipe.neighbours[0],
+        neighbours=recipe.neighbours[1],
+        **(bind_increments(recipe.increments, binding, recipe.form) if recipe.increments else {}),
     )
     # The spread of a few random solutions' scores makes instances comparable.
     magnitude = float(np.std(recipe.probed) * size**0.5) or 1.0
     instance = UserInstance(
-        name, problem, size, size, key, magnitude, recipe.maximise, 1, optimum, binding
+        name,
+        problem,
+        size,
+        (size, problem.state_size),
+        key,
+        magnitude,
+        recipe.maximise,
+        1,
+        optimum,
+        binding,
     )
     instance.recipe, instance.last_content = recipe, recipe.content
     return instance

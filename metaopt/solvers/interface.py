@@ -276,7 +276,7 @@ class Solver(ABC):
 
     def panel(self) -> list[Operator]:
         """The hand-designed operators to beat."""
-        family = None if self.family.black_box else self.family.name
+        family = None if self.family.is_called else self.family.name
         return [
             each
             for each in catalogue_operators()

@@ -72,14 +72,22 @@ class Bits(Kind):
 
     # A user's own problem
 
-    def objective_family(self, name: str, **fields: Any) -> Family:
-        return bit_family(name, black_box.KERNELS, new_member=black_box.new_member, **fields)
+    move_numbers = 1
+
+    def objective_family(self, name: str, has_neighbours: bool = False, **fields: Any) -> Family:
+        kernels = black_box.KERNELS if fields["black_box"] else black_box.INCREMENTAL_KERNELS
+        kernels = kernels | black_box.NEIGHBOUR_KERNELS if has_neighbours else kernels
+        return bit_family(name, kernels, new_member=black_box.new_member, is_called=True, **fields)
 
     def objective_problem(self, values: int, **fields: Any) -> Any:
         return black_box.BlackBox(**fields)
 
     def random_solutions(self, rng: np.random.Generator, count: int, size: int, values: int) -> Any:
         return rng.integers(2, size=(count, size))
+
+    def random_move(self, rng: Any, solution: Any, values: int) -> tuple[Any, Any, Any] | None:
+        move = (int(rng.integers(len(solution))),)
+        return move, solution ^ (np.arange(len(solution)) == move), move
 
 
 KIND = Bits()

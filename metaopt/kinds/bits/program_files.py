@@ -65,7 +65,7 @@ def _read_by_highs(document: Document, name: str) -> dict[str, Any]:
     import highspy
     from scipy.sparse import csc_array, eye_array
 
-    highs = highspy.Highs()
+    highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
     with tempfile.TemporaryDirectory() as folder:  # it reads only files, and goes by their suffix
         model, log = Path(folder) / f"model.{name}", Path(folder) / "log"
         model.write_text(_without_title(document, name), "utf-8")
@@ -107,7 +107,7 @@ def _check_log(path: Path, log: str, has_failed: bool) -> None:
         cause = found[1][:200] + " by HiGHS's reader, which would change the model" * (
             not has_failed
         )
-        raise located(path, found[2] and int(found[2]), cause)
+        raise located(path, int(found[2]) if found[2] else None, cause)
     if has_failed:
         raise located(path, None, "HiGHS cannot read this file")
 
@@ -158,7 +158,7 @@ class _OpbFile:
 def _read_opb(document: Document) -> dict[str, Any]:
     from scipy.sparse import coo_array
 
-    file, offset, bounds = _OpbFile(document), 0, []
+    file, offset, bounds = _OpbFile(document), 0, list[list[int]]()
     at = found.start() if (found := _start_of(r"(min|max)\s*:|.*[;=]|[-+]\d", file.text)) else 0
     if sense := re.compile(r"\s*(min|max)\s*:", re.IGNORECASE).match(file.text, at):
         at, offset = file.read_terms(0, sense.end())

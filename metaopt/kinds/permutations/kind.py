@@ -65,14 +65,26 @@ class Permutations(NumberedKind):
 
     # A user's own problem
 
-    def objective_family(self, name: str, **fields: Any) -> Family:
-        return order_family(name, black_box.KERNELS, new_member=black_box.new_member, **fields)
+    def objective_family(self, name: str, has_neighbours: bool = False, **fields: Any) -> Family:
+        kernels = black_box.KERNELS if fields["black_box"] else black_box.INCREMENTAL_KERNELS
+        kernels = kernels | black_box.NEIGHBOUR_KERNELS if has_neighbours else kernels
+        return order_family(
+            name, kernels, new_member=black_box.new_member, is_called=True, **fields
+        )
 
     def objective_problem(self, values: int, **fields: Any) -> Any:
         return black_box.BlackBox(**fields)
 
     def random_solutions(self, rng: Any, count: int, size: int, values: int) -> Any:
         return np.argsort(rng.random((count, size)))
+
+    def random_move(self, rng: Any, solution: Any, values: int) -> tuple[Any, Any, Any] | None:
+        if len(solution) < 2:
+            return None
+        first, child = int(rng.integers(len(solution) - 1)), solution.copy()
+        last = first + 1 if rng.random() < 0.3 else int(rng.integers(first + 1, len(solution)))
+        child[[first, last]] = solution[[last, first]]
+        return (first, last), child, (first, last)
 
 
 KIND = Permutations()

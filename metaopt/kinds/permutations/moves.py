@@ -52,13 +52,21 @@ def _plan_swap(search: OrderSearch, one: int, other: int) -> None:
         plan(search, SWAP, first, first, last)
 
 
+@inlined
+def swapped_places(search: OrderSearch) -> tuple[int, int]:
+    """If the planned move comes to one swap; otherwise -1."""
+    first, last = search.first, search.last - (search.move != SWAP)
+    is_swap = search.move == SWAP or last - first <= 1 + (search.move == REVERSAL)
+    return (first, last) if is_swap else (-1, -1)
+
+
 def swap(search: OrderSearch, one: int, other: int) -> None:
     _plan_swap(search, one, other)
     log_items(search, one, other)
 
 
 @inlined
-def _known_gain(search: OrderSearch) -> int:
+def _known_total(search: OrderSearch) -> int:
     if not search.probe or search.member.is_stale:
         return UNKNOWN
     search.steps += prices.PROBE
@@ -84,10 +92,9 @@ def rearrange(search: OrderSearch) -> None:
 
 
 def apply_moves(search: OrderSearch, count: int) -> None:
-    gain, member = _known_gain(search), search.member
+    total, member = _known_total(search), search.member
     rearrange(search)
-    member.is_stale = gain == UNKNOWN
-    member.total += 0 if member.is_stale else gain
+    member.total, member.is_stale = total, total == UNKNOWN
     search.applied, search.lifted = count, 0
 
 
@@ -100,12 +107,12 @@ def refresh(search: OrderSearch) -> None:
 
 def score(search: OrderSearch) -> None:
     is_waiting = search.may_reject and search.applied < search.log_length
-    gain = _known_gain(search) if is_waiting else UNKNOWN
-    if gain == UNKNOWN:
+    total = _known_total(search) if is_waiting else UNKNOWN
+    if total == UNKNOWN:
         settle(search)
         refresh(search)
-        gain = 0
-    search.total, search.excess, search.lifted = search.member.total + gain, 0.0, 0
+        total = search.member.total
+    search.total, search.excess, search.lifted = total, 0.0, 0
 
 
 def undo(search: OrderSearch) -> None:
@@ -125,9 +132,8 @@ def swap_gain(search: OrderSearch, one: int, other: int) -> float:
         return 0.0
     refresh(search)
     _plan_swap(search, one, other)
-    member, gain = search.member, _known_gain(search)
-    before, after = member.total, member.total + gain
-    if gain == UNKNOWN:
+    member, before, after = search.member, search.member.total, _known_total(search)
+    if after == UNKNOWN:
         swap_places(search, member.place[one], member.place[other])
         call(search.evaluate, search, search.problem, member)
         swap_places(search, member.place[one], member.place[other])

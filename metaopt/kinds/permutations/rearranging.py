@@ -1,5 +1,7 @@
 """Changing the order of a member's items, so that it can be undone. Totals are not touched."""
 
+from typing import Any
+
 from metaopt.core import prices
 from metaopt.kinds.permutations.state import PAGE, OrderSearch
 from metaopt.native.intrinsics import choose
@@ -150,6 +152,17 @@ def shift(search: OrderSearch, place: int, target: int) -> None:
         put(search, between, search.member.order[between + step])
     put(search, target, item)
     search.steps += prices.BRANCH + prices.ENTRY * abs(target - place)
+
+
+@inlined
+def misplaced(search: OrderSearch, order: Any) -> int:
+    """How many places another order differs in. They are listed in `search.spare`."""
+    count = 0
+    for place in range(search.size):
+        search.spare[count] = place
+        count += order[place] != search.member.order[place]
+    search.steps += 2 * prices.BRANCH + prices.ENTRY * search.size
+    return count
 
 
 @inlined

@@ -13,7 +13,7 @@ from metaopt.native.blocks import Fixed, Int8s, Int16s, Int32s, Int64s, Setting
 SWAP = 0  # the items in the places `first` and `last`, which are not adjacent, trade them
 REVERSAL = 1  # of the stretch between the cuts `first` and `last`
 EXCHANGE = 2  # the two stretches between the three cuts trade places
-UNKNOWN = -(1 << 62)  # in place of a gain
+UNKNOWN = -(1 << 62)  # in place of a total
 NEIGHBOURS = 10
 PAGE = 32  # places that are saved together for undoing
 
@@ -26,12 +26,13 @@ class OrderKernels(TypedDict, total=False):
 
     evaluate: Callable[..., None]  # set the member's total
     reset: Callable[..., None]  # fill the member's own state, which may hold anything
-    probe: Callable[..., int]  # what the search's move would add to the total, or UNKNOWN
+    probe: Callable[..., int]  # the total after the search's move, or UNKNOWN
     construct: Callable[..., None]  # turn a random permutation into a greedy one
     best_place: Callable[..., int]  # (count): for the last of the first so many items, among them
     descend: Callable[..., None]  # (sideways moves)
     chain: Callable[..., None]  # (depth, breadth)
     burden: Callable[..., float]  # (item): its part in the cost, in typical moves
+    pick_close: Callable[..., int]  # takes (search, problem, item): one of its neighbours
     pick_pair: Callable[..., int]  # an item, with another in `search.partner`; or -1
 
 

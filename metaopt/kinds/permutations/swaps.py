@@ -6,6 +6,7 @@ only when it is read. Reals hold these whole numbers exactly, and multiply faste
 """
 
 from metaopt.core import prices
+from metaopt.kinds.permutations.rearranging import misplaced
 from metaopt.kinds.permutations.state import Ordering, OrderProblem, OrderSearch
 from metaopt.native.blocks import Fixed, Float64s, Int32s, Setting
 from metaopt.native.intrinsics import count_trailing_zeros
@@ -116,10 +117,7 @@ def _swap_tabled(
 
 @outlined
 def _catch_up(search: OrderSearch, plant: Plant, layout: Layout) -> None:
-    count = 0
-    for place in range(search.size):
-        search.spare[count] = place
-        count += layout.tabled[place] != layout.order[place]
+    count = misplaced(search, layout.tabled)
     follows = search.keeps_swaps > 0 and count < _MANY_CHANGES
     for index in range(count):
         place = search.spare[index]
@@ -128,7 +126,6 @@ def _catch_up(search: OrderSearch, plant: Plant, layout: Layout) -> None:
     if search.keeps_swaps and not follows:
         _price_all_swaps(search, plant, layout)
     layout.is_moved = False
-    search.steps += 2 * prices.BRANCH + prices.ENTRY * search.size
 
 
 @inlined

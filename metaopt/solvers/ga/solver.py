@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -13,7 +14,7 @@ from metaopt.core import prices
 from metaopt.core.clock import Stopwatch
 from metaopt.core.family import Instance
 from metaopt.core.kind import Kind
-from metaopt.core.reals import decode_reals
+from metaopt.core.reals import decode_reals, encode_reals
 from metaopt.errors import InputError
 from metaopt.machine.program import Program
 from metaopt.native.blocks import Int64s
@@ -86,7 +87,8 @@ class GeneticAlgorithm(Solver):
 
     @property
     def usual_cost(self) -> str:
-        return "evaluations" if self.published or self.family.black_box else "work"
+        is_counted = self.published or self.family.black_box or not self.family.compiled
+        return "evaluations" if is_counted else "work"
 
     def measure(self, budget: Budget) -> str:
         return self.family.measure
@@ -215,22 +217,34 @@ class GeneticAlgorithm(Solver):
         """Short runs on instances of the same shape share one call."""
         self.check_values(values)
         is_long = bool(budget.seconds) or budget.for_size(self.size) >= _LONG_RUN
-        is_alone = solving and (is_long or not self.family.compiled)
+        is_noisy = self.family.is_noisy
+        is_alone = is_noisy or (solving and (is_long or not self.family.compiled))
         is_whole = self.family.compiled and (is_long or self.thorough) and not self.searching
         batches = defaultdict(list)
         for row, trial in enumerate(trials):
             batches[row if is_alone else (trial.instance.shape, trial.start is None)].append(row)
         for rows in batches.values():
             alike = [trials[row] for row in rows]
-            space = Workspace(self, program, values, alike, budget, seed, solving)
+            space = Workspace(self, program, values, alike, budget, seed, solving or is_noisy)
             space.link(kernel_for(values["population"]), is_whole=is_whole, lasting=solving)
-            with self._stopwatch(space, alike[0].instance, budget, is_alone) as stopwatch:
+            noise = alike[0].instance.seeded(seed, alike[0].repeat) if is_noisy else nullcontext()
+            with noise, self._stopwatch(space, alike[0].instance, budget, is_alone) as stopwatch:
                 space.code.run(space.batch, space.search)
             if self.searching and not self.family.black_box:
                 space.usage.seconds += stopwatch.seconds
-            if self.family.black_box:
+            if self.family.is_called:
                 check_runs([trial.instance for trial in alike], bool(space.search.failed))
+            if is_noisy or (solving and self.family.is_called and not self.family.black_box):
+                self._rescore(space, alike, seed)
             yield rows, space, stopwatch
+
+    def _rescore(self, space: Workspace, trials: Sequence[Trial], seed: int) -> None:
+        """The best value seen has had luck with noise, or gathered the rounding of deltas."""
+        seen, solutions = decode_reals(space.batch.totals), self.kind.solutions(space.search)
+        for at, (instance, repeat, _) in enumerate(trials):
+            with instance.seeded(seed, repeat, 1):
+                seen[at] = instance.rescored(self.kind.parse(solutions[at]), seen[at])
+        space.batch.totals[:] = encode_reals(seen)
 
     def _stopwatch(
         self, space: Workspace, instance: Instance, budget: Budget, is_alone: bool

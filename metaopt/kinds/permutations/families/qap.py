@@ -10,12 +10,10 @@ from metaopt.core.family import Instance, endless, fingerprint, timed_instance
 from metaopt.core.moves import spend_looks
 from metaopt.core.state import NO_FALLBACK
 from metaopt.kinds.permutations.kind import KIND, order_family
-from metaopt.kinds.permutations.moves import may_go_on
+from metaopt.kinds.permutations.moves import may_go_on, swapped_places
 from metaopt.kinds.permutations.rearranging import swap_places
 from metaopt.kinds.permutations.state import (
     NEIGHBOURS,
-    REVERSAL,
-    SWAP,
     UNKNOWN,
     OrderKernels,
     OrderSearch,
@@ -110,11 +108,11 @@ def evaluate(search: OrderSearch, plant: Plant, layout: Layout) -> None:
 
 
 def probe(search: OrderSearch, plant: Plant, layout: Layout) -> int:
-    first, last = search.first, search.last - (search.move != SWAP)
-    if search.move != SWAP and last - first > 1 + (search.move == REVERSAL):
+    first, last = swapped_places(search)
+    if first < 0:
         return UNKNOWN
     catch_up(search, plant, layout)
-    return -int(swap_change(plant, layout, first, last))
+    return layout.total - int(swap_change(plant, layout, first, last))
 
 
 def burden(search: OrderSearch, plant: Plant, layout: Layout, item: int) -> float:

@@ -112,7 +112,8 @@ def _detour(search: OrderSearch, problem: Map, place: int, visited: int) -> int:
     return _edge(search, problem, place - 1, visited) + _edge(search, problem, visited, place + 1)
 
 
-def probe(search: OrderSearch, problem: Map, tour: Ordering) -> int:
+@inlined
+def _gain(search: OrderSearch, problem: Map) -> int:
     first, middle, last = search.first, search.middle, search.last
     search.steps += 5 * prices.DISTANCE
     if last - first >= search.size - (search.move == SWAP):  # its ends meet
@@ -128,6 +129,11 @@ def probe(search: OrderSearch, problem: Map, tour: Ordering) -> int:
     return (
         gain - _edge(search, problem, first - 1, middle) - _edge(search, problem, middle - 1, last)
     )
+
+
+def probe(search: OrderSearch, problem: Map, tour: Ordering) -> int:
+    gain = _gain(search, problem)
+    return UNKNOWN if gain == UNKNOWN else tour.total + gain
 
 
 def best_place(search: OrderSearch, problem: Map, tour: Ordering, count: int) -> int:
