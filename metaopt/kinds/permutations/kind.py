@@ -51,7 +51,7 @@ class Permutations(NumberedKind):
         cells = tokens.take(size, f"a solution of {instance.name}")
         tokens.end()
         numbers = tokens.wholes(cells, "an item", 0, size)
-        order = numbers - min(numbers.min(), 1)
+        order = numbers - int(numbers.all())
         is_first = np.isin(np.arange(size), np.unique(order, return_index=True)[1])
         for at in np.flatnonzero(~is_first | (order == size))[:1]:
             cause = f"item {numbers[at]} comes twice, or is beyond the last"
