@@ -82,4 +82,6 @@ def final_race(
     duel = race.share(0.6 if finalists[1:] else 0.8).contest([champion, strongest])
     own, other = duel.outcomes["quality"]
     is_ahead = is_clear(duel.leads(0, 1), _WIN) and not is_clear(other - own, _LOSS)
+    # Sooner is no gain where both always end with the same results, and no run stops early.
+    is_ahead &= bool((own != other).any() or duel.outcomes["solved"].any())
     return champion if is_ahead and champion.operator.tier is None else strongest

@@ -9,7 +9,8 @@ PAPERS_ONE_POINT = "Rpt 33 18\nInc 3\nIfRand 3 6\nIvt -3\nStp\n"
 @pytest.mark.parametrize("name", catalogue.class_files())
 def test_every_listed_class_solves(cli, name):
     assert name in cli("list").out
-    result = cli("solve", name, "--runs", 2, "--budget", 200, "--jobs", 1, "--json").json
+    budget = 100_000 if name == "binary-program" else 200  # to find something feasible
+    result = cli("solve", name, "--runs", 2, "--budget", budget, "--jobs", 1, "--json").json
     assert result["mean_best"] == pytest.approx(np.mean([run["best"] for run in result["runs"]]))
     assert result["runs"][0].keys() >= {"instance", "best", "solution", "evaluations", "solved"}
 

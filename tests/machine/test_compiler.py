@@ -129,7 +129,7 @@ def test_simplifying_changes_no_child(name, published):
     rng, alphabet, removed = np.random.default_rng(0), alphabet_of(solver, published), 0
     for _ in range(500):
         program = helpers.random_program(rng, alphabet, rng.integers(2, 16), number_lines=True)
-        simple = simplify(program)
+        simple = simplify.__wrapped__(program)  # a cached twin would have other line numbers
         removed += len(program) - len(simple)
         for seed in range(4):
             parent, draws = rng.integers(2, size=7, dtype=np.int8), ByPlace(seed)

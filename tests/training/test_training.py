@@ -91,7 +91,7 @@ def test_a_generator_never_trains_on_its_test_instances():
 
 
 def test_with_nothing_to_gain_training_returns_a_baseline(tmp_path):
-    options = QUICK | {"settings": {"size": 8, "effort": 0.15, "offspring": 12}, "budget": 2000}
+    options = QUICK | {"settings": {"size": 5, "effort": 0.1, "offspring": 12}, "budget": 8000}
     result = metaopt.train("knapsack", tmp_path, **options)
     assert (result.verdict, result.baseline) == ("no difference", result.entries[0].name)
     assert f"beats {result.baseline}, so use that" in result.summary

@@ -1,5 +1,6 @@
 """Reading flow shops: Taillard's layout, VRF's and OR-Library's, bundles and bare matrices."""
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -7,13 +8,14 @@ import numpy as np
 
 from metaopt.errors import located
 from metaopt.parameters import Parameter
-from metaopt.problems.documents import Document, Line
+from metaopt.problems.documents import Document
 from metaopt.problems.tokens import NUMBER, Tokens, Words
 
 MAX_JOBS, MAX_OPERATIONS = 30_000, 1_000_000
 MAX_WORK = 2**31 - 1
 ROWS = Parameter("rows_are", "auto", "in a bare matrix of times", ("auto", "jobs", "machines"))
 _PLAIN_HEADER, _TAILLARD_HEADER = 2, 5
+_WORDY, _FILLED_LINE = re.compile(r"[^\d\s.]"), re.compile(r"\s*\S.*")
 
 
 class Stated(NamedTuple):
@@ -25,45 +27,53 @@ def resembles(document: Document) -> bool:
     return document.has_numbers() or "+++++" in document.text[:100_000]
 
 
-def _is_numeric(line: Line) -> bool:
+def _is_numeric(line: str) -> bool:
     """Prose may hold numbers, and a row of numbers may be damaged."""
-    words = line.words[:20]
+    words = line[:400].split()
     return 2 * sum(bool(NUMBER.fullmatch(word)) for word in words) > len(words)
 
 
-def _blocks(document: Document) -> Iterator[Tokens]:
-    """Each stretch of numeric lines."""
-    first = None
-    for line in document.lines():
-        if _is_numeric(line):
-            first = first or line
-        elif first:
-            yield Tokens(
-                document.path, Words(document.plain, first.number, first.start, line.start)
-            )
-            first = None
-    if first:
-        yield Tokens(document.path, Words(document.plain, first.number, first.start))
+def _blocks(document: Document) -> Iterator[tuple[int, int, int]]:
+    """The first line, the start and the end of each stretch of numbers between lines of prose."""
+    text, number, start, at = document.plain + "\n", 1, 0, 0
+    while found := _WORDY.search(text, at):
+        first, at = text.rfind("\n", 0, found.start()) + 1, text.index("\n", found.start())
+        if not _is_numeric(text[first:at]):
+            yield number, start, first
+            number, start = number + text.count("\n", start, at), at
+    yield number, start, len(text) - 1
+
+
+def _stretches(document: Document) -> Iterator[Tokens]:
+    """The first line is checked alone, since large files of other families are tried too."""
+    is_first = True
+    for number, start, end in _blocks(document):
+        if line := _FILLED_LINE.match(document.plain, start, end):
+            if is_first:
+                _read_header(
+                    Tokens(document.path, Words(document.plain, number, start, line.end()))
+                )
+            is_first = False
+            yield Tokens(document.path, Words(document.plain, number, start, end))
+
+
+def _read_header(tokens: Tokens) -> tuple[int, int, bool]:
+    """The jobs, the machines, and whether it is Taillard's."""
+    if (width := tokens.widths(1)[0]) not in (_PLAIN_HEADER, _TAILLARD_HEADER):
+        raise tokens.error(tokens.at, "an instance must start with a line of jobs and machines")
+    jobs = tokens.count("the number of jobs", 2, MAX_JOBS)
+    machines = tokens.count("the number of machines", 1, MAX_OPERATIONS // jobs)
+    tokens.take(width - _PLAIN_HEADER, "the seed and the bounds")
+    return jobs, machines, width == _TAILLARD_HEADER
 
 
 def read_flowshops(document: Document) -> list[Stated]:
-    found, blocks = [], _blocks(document)
-    for tokens in blocks:
+    found, stretches = [], _stretches(document)
+    for tokens in stretches:
         while tokens.left:
-            (width,) = tokens.widths(1)
-            if width not in (_PLAIN_HEADER, _TAILLARD_HEADER):
-                raise tokens.error(
-                    tokens.at, "an instance must start with a line of jobs and machines"
-                )
-            jobs = tokens.count("the number of jobs", 2, MAX_JOBS)
-            machines = tokens.count("the number of machines", 1, MAX_OPERATIONS // jobs)
-            tokens.take(width - _PLAIN_HEADER, "the seed and the bounds")
-            tokens = tokens if tokens.left else next(blocks, tokens)
-            rows = (
-                "machines"
-                if width == _TAILLARD_HEADER
-                else document.settings.get(ROWS.name, "auto")
-            )
+            jobs, machines, is_taillards = _read_header(tokens)
+            tokens = tokens if tokens.left else next(stretches, tokens)
+            rows = "machines" if is_taillards else document.settings.get(ROWS.name, "auto")
             found.append(_times(tokens, _operations(tokens, jobs, machines, rows)))
     if not found:
         raise located(document.path, 1, "the file holds no numbers")
