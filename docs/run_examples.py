@@ -13,7 +13,10 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 PAGES = [
     ROOT / "README.md",
-    *(ROOT / "docs" / name for name in ("tutorial.md", "linear-programs.md")),
+    *(
+        ROOT / "docs" / name
+        for name in ("tutorial.md", "linear-programs.md", "own-problem.md", "export.md")
+    ),
 ]
 
 

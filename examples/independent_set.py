@@ -8,7 +8,7 @@ import numpy as np
 
 import metaopt
 
-SIZE, DEGREE, PENALTY = 500, 10, 100
+SIZE, DEGREE, PENALTY = 2000, 10, 100
 
 
 def sample(rng):

@@ -7,7 +7,7 @@ import numba
 
 import metaopt
 
-JOBS = 40
+JOBS = 200
 
 
 def sample(rng):

@@ -44,6 +44,7 @@ def _add_design_options(parser: argparse.ArgumentParser, steps: str) -> None:
     length = parser.add_mutually_exclusive_group()
     length.add_argument(f"--{steps}", metavar="N")
     length.add_argument("--time", metavar="90s", help="the limit for the whole command")
+    parser.add_argument("--max-evaluations", metavar="N", help="the limit on the objective's calls")
 
 
 def _parser() -> argparse.ArgumentParser:

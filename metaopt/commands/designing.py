@@ -1,6 +1,6 @@
 """What `train` and `tune` share: how long they search, and the way from a champion to a verdict."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
@@ -11,6 +11,7 @@ from metaopt.commands.recording import Recorded, write_findings
 from metaopt.experiments.evaluation import Candidate
 from metaopt.operator_file import LISTING_NAME, Operator, format_fingerprint, format_operator
 from metaopt.parameters import belonging, defaults
+from metaopt.problems import tally
 from metaopt.problems.splits import Pool, Split
 from metaopt.reporting.findings import History
 from metaopt.reporting.progress import Progress
@@ -28,6 +29,8 @@ class Design(Recorded):
     operator: Path  # the champion's listing
     listing: str
     inner_runs: int
+    # The calls of a user's objective, or else the scores that runs computed. Format 1 lacks it.
+    evaluations: int | None = field(default=None, kw_only=True)
 
     def to_json(self) -> dict[str, Any]:
         return super().to_json() | {"operator": str(self.operator)}
@@ -43,15 +46,17 @@ Result = TypeVar("Result", bound=Design)
 
 
 class Length(NamedTuple):
-    """A search ends with the step that reaches either limit."""
+    """A search ends with the step that reaches any limit."""
 
     unit: str  # generation or trial
     steps: int | None
     seconds: float | None
+    calls: int | None = None  # of the objective
 
     @property
     def asked(self) -> dict[str, Any]:
-        return {f"{self.unit}s": self.steps, "time": self.seconds}
+        asked = {f"{self.unit}s": self.steps, "time": self.seconds}
+        return asked | ({"max evaluations": self.calls} if self.calls else {})
 
 
 def outer_settings(job: Job) -> dict[str, Any]:
@@ -89,8 +94,8 @@ class Designer:
         self.study.record(number, trial)
         if length.steps is not None and steps >= length.steps:
             return True
-        before, self._time_left = self._time_left, self.timetable.left_until()
-        return length.seconds is not None and self._time_left < max(before - self._time_left, 0)
+        before, self._time_left = self._time_left, self.timetable.left_to_search()
+        return self._time_left < max(before - self._time_left, 0)
 
     def conclude(
         self,
@@ -126,8 +131,9 @@ class Designer:
         race = self.timetable.race_for(Phase.REPORT)
         with job.evaluator.searching():
             points = history_curve(race.share(0.5), split.validation, self.bests, baseline)
-        write_findings(self._folder, job, race, held_out, result, History(self.length.unit, points))
-        return result
+        history = History(self.length.unit, points) if points else None
+        write_findings(self._folder, job, race, held_out, result, history)
+        return replace(result, evaluations=tally.current().calls)
 
     def _stored(self, candidate: Candidate) -> Operator:
         job, name = self._job, candidate.operator.name

@@ -1,5 +1,6 @@
 """What the verbs share: from a user's options to a class, a solver and a budget."""
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass
 from statistics import median_low
@@ -15,7 +16,7 @@ from metaopt.machine.program import features_of
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Parameter, Space, Values, belonging, checked, seconds_in
 from metaopt.problems.classes import BUDGET, SOLVER, Paths, ProblemClass, load_class
-from metaopt.problems.splits import Pool, stream
+from metaopt.problems.splits import Pool, Split, split_for_training, stream
 from metaopt.problems.user_class import stand_in
 from metaopt.solvers.interface import COSTS, Budget, Solver, solver_class
 from metaopt.tuning.tuner import bound_candidate
@@ -30,6 +31,8 @@ _OPTIONS = (
 )
 _RUN_TIME = Parameter("run time", 1.0, limits=(1e-6, 1e5))
 _GENERATED_TESTS, _PLENTY_OF_RUNS = 100, 100_000
+_FEWEST_TESTS, _RUNS_FOR_A_TEST = 10, 25  # where the calls of the objective are limited
+_PLANNED_SHARE = 0.9  # of those calls
 USUAL_ALLOWANCE = 160.0  # two to three minutes on two cores
 
 
@@ -62,6 +65,7 @@ class Job:
     pinned: Values  # the solver's parameters among them, with the preset's
     seed: int
     is_budget_given: bool  # by the user, in an option or a class file
+    most_calls: float = math.inf  # of the objective, in the whole command
 
     def candidate(self, operator: Operator) -> Candidate:
         return bound_candidate(self.solver, operator, {**self.settings, **self.pinned})
@@ -73,12 +77,22 @@ class Job:
 
     @property
     def generated_tests(self) -> int:
-        runs = self.allowance / self.solver.nominal_seconds(self.budget)
-        return _GENERATED_TESTS if runs >= _PLENTY_OF_RUNS else _GENERATED_TESTS * 3 // 10
+        is_plenty = self.race(Pool()).affordable >= _PLENTY_OF_RUNS
+        return min(_GENERATED_TESTS if is_plenty else _GENERATED_TESTS * 3 // 10, self._most_tests)
+
+    @property
+    def _most_tests(self) -> int:
+        runs = min(self.most_calls / self.race(Pool()).run_calls, 1e12)
+        return max(int(runs / _RUNS_FOR_A_TEST), _FEWEST_TESTS)
+
+    def split(self) -> Split:
+        split = split_for_training(self.problems, self.seed, self.generated_tests)
+        return split._replace(test=split.test[: self._most_tests])
 
     def race(self, pool: Pool) -> Race:
         rng = stream(self.seed, "search")
-        return Race(self.evaluator, pool, self.budget, self.pinned, rng, self.seed, self.allowance)
+        given = self.evaluator, pool, self.budget, self.pinned, rng, self.seed, self.allowance
+        return Race(*given, call_price=self.allowance / (_PLANNED_SHARE * self.most_calls))
 
 
 def home_family(operator: Operator) -> Family | None:
@@ -155,7 +169,7 @@ def prepare(
 
 
 def _mention_foreign(operator: Operator, family: Family) -> None:
-    if operator.problems and family.name not in operator.problems:
+    if operator.problems and not {family.name, family.known_as} & {*operator.problems}:
         cause = f"made for {', '.join(operator.problems)} problems, but these are {family.name}"
         mention(operator.name, f"{cause}, so it may do badly")
 
@@ -202,7 +216,8 @@ def _budget(
     is_foreign = operator and family.budget and family.name not in operator.problems
     if solver.published or is_foreign or (solving and family.brief_budget):
         operator = None
-    cost = chosen.get("cost") or (operator and operator.cost) or solver.usual_cost
+    usual = solver.usual_cost if solving or "budget" in chosen else solver.judged_cost
+    cost = chosen.get("cost") or (operator and operator.cost) or usual
     if amount := chosen.get("budget") or (solver.published and solver.preset.get("budget")):
         return Budget(amount, cost)
     stated = solver.class_settings.get("budget") or problems.budget
@@ -210,4 +225,4 @@ def _budget(
         return Budget(operator.budget_per_bit, cost, per_bit=True)
     if amount := stated or (not solving and family.brief_budget) or family.budget:
         return Budget(BUDGET.check(amount), cost)
-    return Budget(family.budget_per_bit, cost, per_bit=True)
+    return solver.usual_budget(cost)

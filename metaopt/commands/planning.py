@@ -1,16 +1,20 @@
 """Fitting a search to its class and its time: how long a run is, and how many there can be."""
 
 import logging
+import math
 import time
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from metaopt.commands.job import USUAL_ALLOWANCE, Job
+from metaopt.commands.job import USUAL_ALLOWANCE, Job, Options
 from metaopt.errors import InputError
 from metaopt.experiments.cores import Cores
 from metaopt.machine.compiler import load_instructions
-from metaopt.problems.splits import Pool, Trial, split_for_training
+from metaopt.parameters import Parameter
+from metaopt.problems import tally
+from metaopt.problems.splits import Pool, Trial
 from metaopt.solvers.interface import Budget
 from metaopt.tuning.tuner import known_starts
 
@@ -19,7 +23,56 @@ _LENGTHS, _PILOTED = (1, 1 / 4, 1 / 16), 8  # of that; and the instances that ch
 
 _PACING_SECONDS, _PACERS = 0.1, 6
 _FEWEST_RUNS, _LEAST_BUDGET = 500, 10
+_FEWEST_COUNTED_RUNS = 160  # of a length that the user chose, within --max-evaluations
+_PATIENCE = 900.0  # seconds
+_MAX_EVALUATIONS = Parameter("max evaluations", 1, limits=(1, 10**15))
 _log = logging.getLogger("metaopt")
+
+
+def counted(options: Options, max_evaluations: Any) -> tuple[Options, int | None]:
+    """Only runs that are budgeted in evaluations can be planned to fit a limit on them."""
+    if max_evaluations is None:
+        return options, None
+    if options.get("cost") == "work":
+        raise InputError("--max-evaluations needs runs that are counted by --cost evaluations")
+    cost: Options = {"cost": options.get("cost") or "evaluations"}
+    return options | cost, _MAX_EVALUATIONS.check(max_evaluations)
+
+
+def check_calls(job: Job, limit: int | None) -> None:
+    """Raises InputError if they are too few for any search."""
+    if limit and limit < (needed := _fewest_calls(job)):
+        remedy = "raise --max-evaluations" + ", or shorten the runs" * job.is_budget_given
+        raise InputError(f"the shortest search of this class takes {needed:,} calls; {remedy}")
+
+
+def _fewest_calls(job: Job) -> int:
+    job = job if job.is_budget_given else _with_budget(job, _LEAST_BUDGET)
+    return tally.current().charged + _FEWEST_COUNTED_RUNS * job.race(Pool()).run_calls
+
+
+def _usual_limit(job: Job) -> float:
+    """A dear objective would make the usual search take hours. It is a round number of calls."""
+    race, seconds = job.race(Pool()), job.problems.family.call_seconds / job.evaluator.workers
+    if race.affordable * race.run_calls * seconds < 2 * _PATIENCE:
+        return math.inf
+    return max(float(f"{_PATIENCE / seconds:.1g}"), float(f"{2 * _fewest_calls(job):.1g}"))
+
+
+def _within_calls(job: Job, seconds: float | None) -> Job:
+    count, family, journal = tally.current(), job.problems.family, job.evaluator.journal
+    is_open = count.limit == math.inf and seconds is None and "effort" not in job.settings
+    if is_open and family.black_box and job.budget.cost == "evaluations":
+        assert journal
+        count.limit = journal.measured("calls", lambda: _usual_limit(job))
+    if count.limit == math.inf:
+        return job
+    count.limit = int(count.limit)
+    job, whole = replace(job, most_calls=count.limit), job.budget.for_size(job.solver.size)
+    amount = int(count.left / _FEWEST_RUNS) + whole - job.race(Pool()).run_calls
+    if job.is_budget_given or amount >= whole:
+        return job
+    return _with_budget(job, max(amount, _LEAST_BUDGET))
 
 
 def measure_slowness(job: Job, limit: float | None) -> float:
@@ -29,6 +82,11 @@ def measure_slowness(job: Job, limit: float | None) -> float:
     """
     if limit is None:
         return 1.0
+    with tally.current().uncharged():
+        return _slowness(job, limit)
+
+
+def _slowness(job: Job, limit: float) -> float:
     solver = replace(job.solver, searching=True)
     evaluator = replace(job.evaluator, solver=solver, where=Cores(1))
     load_instructions(solver.alphabet(expert=True).definitions)
@@ -65,7 +123,7 @@ def planned(job: Job, limit: float | None, slowness: float) -> Job:
         share = seconds / _FEWEST_RUNS / job.solver.nominal_seconds(job.budget)
         if share < 1 and not job.is_budget_given:
             job = _with_budget(job, job.budget.times(share).for_size(job.solver.size))
-    family = job.problems.family
+    job, family = _within_calls(job, limit), job.problems.family
     is_open = not (job.is_budget_given or job.problems.budget or job.solver.published)
     if (
         is_open
@@ -78,15 +136,29 @@ def planned(job: Job, limit: float | None, slowness: float) -> Job:
     return job
 
 
+def _rough(number: float) -> str:
+    return f"{float(f'{number:.2g}'):,.10g}"
+
+
 def _announce(job: Job, limit: float | None, slowness: float) -> None:
-    workers, run = job.evaluator.workers, job.race(Pool()).run_seconds
-    each = run * slowness * workers if limit and not job.solver.in_process else run
+    solver, workers, race = job.solver, job.evaluator.workers, job.race(Pool())
+    runs, each, calls = race.affordable, solver.nominal_seconds(job.budget), ""
+    whole = 1.8 * runs * each / workers
+    if solver.family.black_box and job.budget.cost == "evaluations":
+        each = max(each, solver.family.call_seconds * race.run_calls)
+        whole = max(whole, runs * each / workers)
+        calls = f" That is about {_rough(runs * race.run_calls)} calls of the objective."
+    elif limit and not solver.in_process:
+        each *= slowness * workers
+    if job.most_calls < math.inf:
+        calls += f" The limit, --max-evaluations, is {job.most_calls:,}."
     _log.info(
-        "The plan: about %s runs with a budget of %s (roughly %s ms each), in %s.",
-        f"{float(f'{job.allowance / run:.2g}'):,.0f}",
-        f"{job.budget.for_size(job.solver.size):,}",
-        f"{float(f'{1000 * each:.2g}'):g}",
-        f"at most {limit:g} s" if limit else f"roughly {1.8 * job.allowance / workers:.0f} s",
+        "The plan: about %s runs with a budget of %s (roughly %s ms each), in %s.%s",
+        _rough(runs),
+        f"{job.budget.for_size(solver.size):,}",
+        _rough(1000 * each),
+        f"at most {limit:g} s" if limit else f"roughly {_rough(whole)} s",
+        calls,
     )
 
 
@@ -96,7 +168,7 @@ def _with_budget(job: Job, amount: int) -> Job:
 
 def _with_hard_runs(job: Job) -> Job:
     """The longest usual run in which the best expert does not always reach the same value."""
-    race = job.race(split_for_training(job.problems, job.seed, job.generated_tests).training)
+    race = job.race(job.split().training)
     trials = [one._replace(repeat=at) for one in race.pool.take(_PILOTED) for at in range(2)]
     experts = [job.candidate(each) for each in job.solver.panel() if each.tier == "expert"]
     longest = min(_LONGEST_USUAL_RUN, job.allowance / (20 * _FEWEST_RUNS))

@@ -1,6 +1,7 @@
 """What `train`, `tune` and `validate` share when they keep their work in a folder."""
 
 import hashlib
+import math
 import os
 import shlex
 from collections.abc import Iterator, Sequence
@@ -21,9 +22,11 @@ from metaopt.files import printable
 from metaopt.machine.listing import format_listing
 from metaopt.operator_file import Operator, format_fingerprint
 from metaopt.parameters import Values, defaults
+from metaopt.problems import tally
 from metaopt.problems.folders import RUN_FILE
 from metaopt.problems.splits import Pool, Trial
 from metaopt.reporting.findings import REPORT_FILE, Example, Findings, History
+from metaopt.solvers.interface import COSTS
 from metaopt.training.folder import Folder, claimed, read_json
 from metaopt.training.request import CODE, PROBE
 from metaopt.validation.held_out import HeldOutTest
@@ -59,6 +62,10 @@ def command_line(
             words += [f"--{name}", *_words(value)]
     if job.is_budget_given and not options.get("budget"):
         words += ["--budget", str(job.budget.for_size(job.solver.size))]
+    if job.solver.family.black_box and job.solver.family.compiled and not options.get("cost"):
+        words += ["--cost", job.budget.cost]  # which the objective's speed may have decided
+    if job.most_calls < math.inf:
+        words += ["--max-evaluations", str(job.most_calls)]
     for name, value in job.settings.items():
         words += ["--set", f"{name}={str(value).lower()}"]
     return printable(shlex.join([*words, "--seed", str(job.seed)]))
@@ -77,7 +84,8 @@ def recording(
     `asked` is the verb's own part of the request. `notes` are for whoever reads the folder.
     """
     run = {"version": version("metaopt-operators"), "class": job.problems.name, "seed": job.seed}
-    request = {**asked, **run, **_request(job), PROBE: _probe(job, bool(asked.get("time")))}
+    is_hurried = bool(asked.get("time") or asked.get("max evaluations"))
+    request = {**asked, **run, **_request(job), PROBE: _probe(job, is_hurried)}
     if job.problems.code:
         request[CODE] = job.problems.code
     described = {
@@ -93,12 +101,21 @@ def recording(
         yield folder
 
 
-def for_folder(job: Job, out: str | os.PathLike[str] | None) -> Job:
-    """A folder goes on with the fingerprints that it began with, which key its splits and runs."""
+def for_folder(job: Job, out: str | os.PathLike[str] | None, options: Options) -> Job:
+    """A user's class goes on in a folder with what it began with: the fingerprints, which key its
+    splits and runs, and the cost, if the objective's speed decides that."""
     problems, file = job.problems, Path(out or "") / RUN_FILE
     if not (out and problems.code and file.is_file()):
         return job
-    if read_json(file).get("fingerprints", 1) != 1:
+    described, family = read_json(file), problems.family
+    request = described.get("request")
+    cost = request.get("cost") if isinstance(request, dict) else None
+    is_open = (
+        family.black_box and family.compiled and not (job.is_budget_given or options.get("cost"))
+    )
+    if is_open and cost in COSTS and cost != job.budget.cost:
+        job = replace(job, budget=job.solver.usual_budget(cost))
+    if described.get("fingerprints", 1) != 1:
         return job
     return replace(job, problems=problems.as_in_format_1())
 
@@ -132,7 +149,8 @@ def _probe(job: Job, is_hurried: bool) -> str:
     evaluator = replace(job.evaluator, where=Cores(1))
     candidate = job.candidate(job.solver.panel()[0])
     budget = replace(job.budget, amount=_HURRIED_PROBE, per_bit=False) if is_hurried else job.budget
-    outcome = evaluator.score([candidate], [Trial(instance, 0)], budget, job.seed)[0, 0]
+    with tally.current().uncharged():
+        outcome = evaluator.score([candidate], [Trial(instance, 0)], budget, job.seed)[0, 0]
     return f"{outcome['value']:.12g} {outcome['quality']:.12g}"
 
 
@@ -183,7 +201,7 @@ def _ablation(job: Job, race: Race, held_out: HeldOutTest) -> Ablation | None:
     """None where it would be a large part of the command's work."""
     candidate, own = held_out.candidate, job.race(Pool(held_out.instances))
     runs = SAMPLES * own.runs * (len(candidate.program) + len(candidate.settings(race.space)))
-    if runs * race.run_seconds > race.seconds or race.is_late():
+    if runs * race.run_seconds > race.seconds or race.is_late() or not race.has_calls_for(runs):
         return None
     with job.evaluator.searching():
         return ablate(own, candidate)

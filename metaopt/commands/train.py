@@ -9,9 +9,10 @@ from optuna.trial import FrozenTrial, create_trial
 
 from metaopt.commands.designing import Design, Designer, Length, outer_settings
 from metaopt.commands.job import Options, prepare
-from metaopt.commands.planning import measure_slowness, planned
+from metaopt.commands.planning import check_calls, counted, measure_slowness, planned
 from metaopt.commands.recording import command_line, for_folder, recording
 from metaopt.parameters import Parameter, Space, Values, seconds_in
+from metaopt.problems import tally
 from metaopt.problems.splits import split_for_training
 from metaopt.reporting.progress import Progress
 from metaopt.training import settings as outer
@@ -37,24 +38,35 @@ def train(
     *,
     generations: int | None = None,
     time: float | str | None = None,
+    max_evaluations: int | None = None,
     **options: Unpack[Options],
 ) -> Training:
     """Evolve an operator and its parameters, store them in `out`, and give the held-out verdict.
 
     `time` limits the whole call, once its kernels are compiled: seconds, or text such as "5m".
+    `max_evaluations` limits all its calls of the objective.
     The same call resumes a training that was interrupted.
     """
     count = None if generations is None else _GENERATIONS.check(generations)
-    length = Length("generation", count, seconds_in(time))
-    job = for_folder(prepare(problem_class, options, extra=outer.PARAMETERS), out)
+    options, calls = counted(options, max_evaluations)
+    with tally.counting(calls):
+        length = Length("generation", count, seconds_in(time), calls)
+        return _train_in_folder(problem_class, out, length, options)
+
+
+def _train_in_folder(
+    problem_class: Any, out: str | os.PathLike[str] | None, length: Length, options: Options
+) -> Training:
+    job = for_folder(prepare(problem_class, options, extra=outer.PARAMETERS), out, options)
     split_for_training(job.problems, job.seed, 1)  # a class that cannot be split gets no folder
+    check_calls(job, length.calls)
     slowness, settings = measure_slowness(job, length.seconds), outer_settings(job)
     notes = {"command": command_line(["train"], problem_class, options, job), "settings": settings}
     with recording(out, job, {"verb": "train", **length.asked}, notes) as folder:
         if folder.result is not None:
             return Training.stored_in(folder)
         job = planned(job, length.seconds, slowness)
-        split = split_for_training(job.problems, job.seed, job.generated_tests)
+        split = job.split()
         command = command_line(["train"], problem_class, options, job)
         if length.steps is None and length.seconds is None:
             length = length._replace(steps=USUAL_GENERATIONS)

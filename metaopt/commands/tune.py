@@ -9,12 +9,13 @@ from optuna.trial import TrialState
 
 from metaopt.commands.designing import Design, Designer, Length, outer_settings
 from metaopt.commands.job import Job, Options, prepare
-from metaopt.commands.planning import measure_slowness, planned
+from metaopt.commands.planning import check_calls, counted, measure_slowness, planned
 from metaopt.commands.recording import command_line, for_folder, operator_digest, recording
 from metaopt.errors import InputError
 from metaopt.experiments.evaluation import Candidate
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Parameter, seconds_in
+from metaopt.problems import tally
 from metaopt.problems.splits import Pool, Split, distinct, split_for_training
 from metaopt.reporting.progress import Progress
 from metaopt.training import settings as outer_loop
@@ -48,6 +49,7 @@ def tune(
     *,
     trials: int | None = None,
     time: float | str | None = None,
+    max_evaluations: int | None = None,
     operator: str | os.PathLike[str] | Operator | None = None,
     outer: bool = False,
     **options: Unpack[Options],
@@ -61,15 +63,34 @@ def tune(
         raise InputError("--outer tunes how operators are evolved, so it takes no --operator")
     if trials is None and time is None:
         trials = _OUTER_TRIALS if outer else _TRIALS.default
-    length = Length("trial", None if trials is None else _TRIALS.check(trials), seconds_in(time))
+    count = None if trials is None else _TRIALS.check(trials)
     own = load_operator(operator) if operator else None
+    options, calls = counted(options, max_evaluations)
+    with tally.counting(calls):
+        length = Length("trial", count, seconds_in(time), calls)
+        return _tune_in_folder(problem_class, out, length, own, outer, options)
+
+
+def _tune_in_folder(
+    problem_class: Any,
+    out: str | os.PathLike[str] | None,
+    length: Length,
+    own: Operator | None,
+    outer: bool,
+    options: Options,
+) -> Tuning:
     extra = outer_loop.PARAMETERS if outer else (outer_loop.EXPERT_START, outer_loop.EFFORT)
-    job = for_folder(prepare(problem_class, options, own, extra), out)
+    job = for_folder(prepare(problem_class, options, own, extra), out, options)
     given = job.candidate(own) if own else None
     if given and _operator_space(job, [given], []).is_empty:
         raise InputError("every parameter is set, so there is nothing to tune")
     seen = own.trained_on if own else frozenset[int]()
-    _split(job, seen)  # a class that cannot be split gets no folder
+    # A class that cannot be split gets no folder.
+    _unseen(
+        split_for_training(job.problems, job.seed, 1),
+        seen if job.problems.instances else frozenset(),
+    )
+    check_calls(job, length.calls)
     more = ["--outer"] if outer else ["--operator", own.name] if own else []
     slowness = measure_slowness(job, length.seconds)
     operators = {"operator": operator_digest(own)} if own else {}
@@ -79,7 +100,7 @@ def tune(
         if folder.result is not None:
             return Tuning.stored_in(folder)
         job = planned(job, length.seconds, slowness)
-        split, left_out = _split(job, seen)
+        split, left_out = _unseen(job.split(), seen)
         command = command_line(["tune"], problem_class, options, job, more)
         with (
             opened_study(folder.path, "trials", maximise=True) as study,
@@ -101,9 +122,8 @@ def tune(
     return result
 
 
-def _split(job: Job, seen: frozenset[int]) -> tuple[Split, int]:
+def _unseen(split: Split, seen: frozenset[int]) -> tuple[Split, int]:
     """Without the test instances that the operator was trained on, and with their count."""
-    split = split_for_training(job.problems, job.seed, job.generated_tests)
     if not (test := distinct(split.test, but=seen)):
         raise InputError("the operator was trained on every test instance; give others by --test")
     return split._replace(test=test), len(split.test) - len(test)

@@ -42,7 +42,7 @@ def validate(
     `out` is a folder for a report. The result then has `folder`, `report` and `command` too.
     """
     subject = replace(load_operator(operator), tier=None)
-    job = for_folder(prepare(problem_class, options, subject, (EFFORT,)), out)
+    job = for_folder(prepare(problem_class, options, subject, (EFFORT,)), out, options)
     candidate = job.candidate(subject)
     rivals = _rivals(job, subject, against)
     tunable = [rival for rival in rivals if rival.tier]

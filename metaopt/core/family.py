@@ -25,6 +25,7 @@ if TYPE_CHECKING:
 
 MAX_SIZE = 5_000_000
 MAX_ENTRIES = 50_000_000
+WITH_DELTA = "delta"  # stands for every user's class that has one
 
 
 class FeatureTable:
@@ -76,6 +77,11 @@ class Instance:
         """With the fingerprint that folders and operators of format 1 hold for it."""
         return self
 
+    @property
+    def linked(self) -> dict[str, Any]:
+        """Settings that stand in for its block's own when a whole loop is compiled."""
+        return {}
+
     def check_unchanged(self) -> None:
         """Raise InputError if runs have changed it."""
 
@@ -121,7 +127,7 @@ class Family:
     measure: str = "objective"  # what a solution's value is called
     features: tuple[str, ...] = ()
     dear_features: tuple[str, ...] = ()  # see `prices.DEAR_FEATURE`
-    model: type | None = None  # with `size`, `scale` and `feature(name)`
+    model: type | None = None  # with `size`, `scale`, `feature(name)` and, unless true, `maximise`
     model_constructor: str = ""  # the class method that builds it, if calling the class does not
     new_problem: Callable[[Any], Problem] | None = None  # from a model
     from_model: Callable[[Any], Instance] | None = None  # for users who give models in Python
@@ -129,6 +135,7 @@ class Family:
     real: bool = False
     is_called: bool = False  # its kernels call a user's functions
     is_noisy: bool = False
+    call_seconds: float = 0.0  # that a user's objective was seen to take
     black_box: bool = False  # each score is a whole evaluation
     experts: tuple[str | Path, ...] = ()  # a user's own; the catalogue's name their families
     # The operators that `solve` chooses from for an instance, the likeliest first, given the
@@ -163,6 +170,13 @@ class Family:
     budget: int = 0  # the default in evaluations, for a family of tasks
     brief_budget: int = 0  # in its place, if set, where thousands of runs are to be compared
     has_classes: bool = False  # `solve` fits a classifier, and cross-validates it
+
+    @property
+    def known_as(self) -> str | None:
+        """In the `problems` of the shipped experts for it."""
+        if not self.is_called:
+            return self.name
+        return None if self.black_box else WITH_DELTA
 
 
 @cache
@@ -229,7 +243,7 @@ def random_pairs(rng: np.random.Generator, size: int, degree: float) -> Int64s:
 
 
 def make_instance(
-    problem: Problem, model: Any, key: int, *shape: int, maximise: bool = True, divisor: int = 1
+    problem: Problem, model: Any, key: int, *shape: int, divisor: int = 1
 ) -> Instance:
     """`key` is its fingerprint. `shape` is what its members' memory depends on besides its size."""
     for name in fields_of(type(problem)).keys() & vars(model).keys():
@@ -237,16 +251,17 @@ def make_instance(
             setattr(model, name, getattr(problem, name))
     shape = (model.size, *shape, *problem.settings().values())
     magnitude = model.scale * model.size / divisor
+    maximise = getattr(model, "maximise", True)
     return Instance("", problem, model.size, shape, key, magnitude, maximise, divisor, model=model)
 
 
 def timed_instance(
     new_problem: Callable[[Any], Problem], model: Any, key: int, *shape: int, divisor: int = 1
 ) -> Instance:
-    """A minimised one, whose block takes time to set up. Its kernels must have been compiled."""
+    """One whose block takes time to set up. Its kernels must have been compiled."""
     began = time.thread_time()
     problem = new_problem(model)
-    instance = make_instance(problem, model, key, *shape, maximise=False, divisor=divisor)
+    instance = make_instance(problem, model, key, *shape, divisor=divisor)
     instance.setup_seconds = time.thread_time() - began
     return instance
 

@@ -40,6 +40,7 @@ class Kind(ABC):
     learn(search, accepted, recorded): note what became of the child.
     cross(search, mate, crossover): log moves towards a mate, by an index in `crossovers`.
     is_twin(search, other) -> whether another member is the same solution.
+    violation(search, problem, member) -> the child's, where its total hides it. It is a family's.
     bulk(search, member) -> its size, for selection that favours small solutions.
 
     A kernel adds the work that it does beyond a few operations to `search.steps`.
@@ -81,23 +82,30 @@ class Kind(ABC):
         """The kind's own form of a solver, if it has one."""
         return None
 
-    # For users' own problems; see metaopt.problems.objectives.
+    # For users' own problems; see metaopt.problems.user_class.
 
     move_numbers: ClassVar[int] = 2  # that describe a move to a `delta`
 
-    def objective_family(self, name: str, has_neighbours: bool = False, **fields: Any) -> "Family":
+    called: Any = None
+    """A module like each kind's `black_box`. It has the kernels that call a user's functions, and
+    `new_problem(own, values, **fields)`, `new_member`, `random_solutions`, and the `FAVOURITE`
+    operator where there is a `delta`."""
+
+    def new_family(self, name: str, kernels: Any, **fields: Any) -> "Family":
+        raise NotImplementedError
+
+    def objective_family(
+        self, name: str, has_neighbours: bool = False, has_constraints: bool = False, **fields: Any
+    ) -> "Family":
         """Unless it is a `black_box`, it scores moves by the user's `delta`."""
-        raise InputError(f"a problem of your own cannot have {self.name} as its solutions")
-
-    def objective_problem(self, values: int, **fields: Any) -> Any:
-        """A block with `size`, `fallback` and the fields of `black_box.Called`.
-
-        `values` is how many an entry may take, for the kinds that leave this to the user.
-        """
-        raise NotImplementedError
-
-    def random_solutions(self, rng: Any, count: int, size: int, values: int) -> Any:
-        raise NotImplementedError
+        called = self.called
+        kernels = called.KERNELS | (called.NEIGHBOUR_KERNELS if has_neighbours else {})
+        kernels |= {"violation": called.violation} if has_constraints else {}
+        if not fields.get("black_box", True):
+            fields["favourites"] = lambda instance, work: (self.called.FAVOURITE,)
+        return self.new_family(
+            name, kernels, new_member=called.new_member, is_called=True, **fields
+        )
 
     def random_move(self, rng: Any, solution: Any, values: int) -> tuple[Any, Any, Any] | None:
         """Its numbers, the child, and the numbers that undo it. None if there is no move."""

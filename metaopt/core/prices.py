@@ -59,6 +59,8 @@ SHOP_CELL = 3  # one job on one machine, for a whole vector of insertions
 REALS_PER_STEP = 12  # that vector operations update
 
 # A user's functions, as if each did little
-USERS_CALL = 10
-USERS_UPDATE = 30  # besides that
+OBJECTIVE_ENTRY = 2  # of a compiled objective without a `delta`, where work is the cost
+USERS_CALL = 4
+USERS_UPDATE = 20  # besides that
+USERS_SPAN = 3  # each place between two that are swapped
 USERS_ENTRY = 4  # of a solution that is scored afresh

@@ -100,6 +100,7 @@ class Search(Positions):
     bulk: Setting
     outcome: Setting
     reset: Setting  # the family's
+    violation: Setting
     # Those that instructions for several kinds call; see metaopt.machine.instructions.
     look: Setting
     restore: Setting
@@ -121,6 +122,8 @@ class Search(Positions):
     keeps_heat: Setting
     keeps_bans: Setting
     failed: int  # a user's objective gave no number
+    calls: int  # of that objective
+    evaluation_steps: Fixed  # what each is charged
     penalty: float
     inverse_scale: float
 

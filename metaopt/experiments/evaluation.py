@@ -1,5 +1,6 @@
 """The one question that the layers above ask: how do these candidates do on these trials?"""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
@@ -19,6 +20,7 @@ from metaopt.machine.program import Program, bind
 from metaopt.machine.simplifier import simplify
 from metaopt.operator_file import Operator
 from metaopt.parameters import Space, Values, active
+from metaopt.problems import tally
 from metaopt.problems.splits import Trial
 from metaopt.solvers.interface import OUTCOME, Budget, Outcomes, Run, Solver
 
@@ -126,16 +128,23 @@ class Evaluator:
         self.runs_made += sum(len(task.trials) for task in tasks)
         if self.watcher:
             self.watcher(self.runs_made)
+        if (count := tally.current()).limit < math.inf:
+            count.check(sum(self.solver.most_calls(each.budget, each.trials) for each in tasks))
         if self.journal is None:
-            return self._computed(tasks)
-        data = self.journal.answer(_question(tasks), lambda: self._computed(tasks).tobytes())
-        return np.frombuffer(data, OUTCOME).copy()
+            outcomes = self._computed(tasks)
+        else:
+            data = self.journal.answer(_question(tasks), lambda: self._computed(tasks).tobytes())
+            outcomes = np.frombuffer(data, OUTCOME).copy()
+        made = int(outcomes["evaluations"].sum()) + self.solver.extra_calls * len(outcomes)
+        calls = int(outcomes["calls"].sum()) if self.solver.family.black_box else made
+        count.add(calls, max(made, calls))
+        return outcomes
 
     def _computed(self, tasks: list[Task]) -> Outcomes:
         workers = self.workers
         count = -(-4 * workers // len(tasks)) if workers > 1 else 1
         pieces = [piece for task in tasks for piece in _divided(task, count)]
-        return np.concatenate(list(self.where.map(self.solver, "score", pieces)))
+        return np.concatenate(list(self.where.map(self.solver, "counted_score", pieces)))
 
 
 def workers_for(jobs: int | None, scheduler: str | None) -> Workers:

@@ -12,6 +12,8 @@ from metaopt.experiments.evaluation import Candidate, Evaluator
 from metaopt.experiments.ranking import is_clear, normal_scores
 from metaopt.native.blocks import Float64s
 from metaopt.parameters import Space, Values
+from metaopt.problems import tally
+from metaopt.problems.own_problems import PROBES
 from metaopt.problems.splits import Pool, Trial
 from metaopt.solvers.interface import OUTCOME, Budget, Outcomes
 
@@ -21,6 +23,7 @@ _COMPILE_SECONDS = 0.05
 _SHORTEST_RUN = 30e-6
 _USUAL_ALLOWANCE, _MOST_SAMPLED = 250_000, 16  # in samples of runs; and the runs in one
 
+_CALLS_MARGIN = 1.3
 _SURVIVING_SHARE = 0.4
 _WANTED_RUNS = 12  # for each candidate in a stage; runs are shortened to afford them
 _SHORTENINGS = (1, 1 / 4, 1 / 16)
@@ -77,6 +80,7 @@ class Race:
     seconds: float  # the allowance, in nominal CPU time
     is_late: Callable[[], bool] = field(default=lambda: False)  # then decisions are cut short
     may_shorten: bool = True
+    call_price: float = 0.0  # the least nominal time of an evaluation, where those are limited
 
     @property
     def space(self) -> Space:
@@ -84,7 +88,22 @@ class Race:
 
     @property
     def run_seconds(self) -> float:
-        return max(self.evaluator.solver.nominal_seconds(self.budget), _SHORTEST_RUN)
+        nominal = self.evaluator.solver.nominal_seconds(self.budget)
+        return max(nominal, self.call_price * self.run_calls, _SHORTEST_RUN)
+
+    @property
+    def run_calls(self) -> int:
+        """With those that a fresh instance takes."""
+        solver = self.evaluator.solver
+        return (
+            self.budget.for_size(solver.size)
+            + solver.extra_calls
+            + PROBES * solver.family.is_called
+        )
+
+    def has_calls_for(self, runs: float) -> bool:
+        """For work that may be left out. A run on a large instance takes more than the usual."""
+        return _CALLS_MARGIN * runs * self.run_calls <= tally.current().left
 
     @property
     def affordable(self) -> float:

@@ -8,7 +8,7 @@ from metaopt.parameters import Values
 from metaopt.problems.splits import Trial
 from metaopt.solvers.interface import Budget, Solver
 
-Method = Literal["score", "solve"]
+Method = Literal["counted_score", "solve"]
 
 
 class Task(NamedTuple):

@@ -7,18 +7,19 @@ from collections.abc import Collection
 from types import ModuleType
 from typing import Any
 
-from metaopt.exporting import plain
-from metaopt.native.blocks import Block, fields_of
+from metaopt.exporting import layers
+from metaopt.native.blocks import Block
 
-_SAME_AS = {"call_for_int": "call", "call_for_float": "call"}
-_PLAIN_HOMES = ("metaopt.native", plain.__name__)
+_MARKS = ("property", "method", "cache", "inlined", "outlined", "rare", "summing")
+_PLAIN_HOMES = ("metaopt.native", "metaopt.errors", "metaopt.problems.binding")
+_PLAIN_HOMES += tuple(module.__name__ for module in layers.PLAIN)  # type: ignore[assignment]
 
 
 class _ForExport(ast.NodeTransformer):
-    """Drops types, compiler marks, prices and the branches of settings that are off."""
+    """Drops prices, the branches of settings that are off, and types that no kernel needs."""
 
-    def __init__(self, off: Collection[str]) -> None:
-        self._off = off
+    def __init__(self, off: Collection[str], scope: dict[str, Any]) -> None:
+        self._off, self._scope = off, scope
 
     def _is_off(self, test: ast.expr) -> bool:
         if isinstance(test, ast.BoolOp):
@@ -32,16 +33,19 @@ class _ForExport(ast.NodeTransformer):
         return node
 
     def visit_FunctionDef(self, node: ast.FunctionDef) -> Any:
-        node.returns = None
-        node.decorator_list = [
-            each
-            for each in node.decorator_list
-            if ast.unparse(each).endswith(("property", "method", "cache"))
-        ]
-        for argument in ast.walk(node.args):
-            if isinstance(argument, ast.arg):
+        marks = [each for each in node.decorator_list if ast.unparse(each).endswith(_MARKS)]
+        arguments = [each for each in ast.walk(node.args) if isinstance(each, ast.arg)]
+        hints = [node.returns, *(each.annotation for each in arguments)]
+        if marks or not all(map(self._is_native_type, hints)):
+            node.returns = None
+            for argument in arguments:
                 argument.annotation = None
+        node.decorator_list = marks
         return self.generic_visit(node)
+
+    def _is_native_type(self, hint: ast.expr | None) -> bool:
+        name = ast.unparse(hint) if hint else ""
+        return name in ("int", "float", "None") or _is_block(self._scope.get(name))
 
     def visit_AnnAssign(self, node: ast.AnnAssign) -> Any:
         return node.value and self.visit(ast.Assign([node.target], node.value, lineno=0))
@@ -78,13 +82,19 @@ class _Unqualified(ast.NodeTransformer):
 
 
 class Bundle:
-    """`off` names the settings that are 0 throughout."""
+    """`off` names the settings that are 0 throughout, and the file has `taken` other names."""
 
-    def __init__(self, off: Collection[str]) -> None:
-        self._cleaner = _ForExport(off)
+    def __init__(self, off: Collection[str], taken: Collection[str]) -> None:
+        self._off, (imports, self._given, _) = off, layers.plain_layer()
         self._names: dict[int, str] = {}  # by the id of what they stand for
-        self._owners: dict[str, Any] = {}
-        self.imports, self._constants, self._definitions = set[str](), list[str](), list[str]()
+        self._owners: dict[str, Any] = dict.fromkeys({*self._given, *taken}, object())
+        self._owners |= {
+            name: one
+            for each in layers.PLAIN
+            for name, one in vars(each).items()
+            if inspect.ismodule(one)
+        }
+        self.imports, self._constants, self._definitions = set(imports), list[str](), list[str]()
 
     @property
     def source(self) -> str:
@@ -94,6 +104,8 @@ class Bundle:
         """Gives its name in the bundle."""
         thing = inspect.unwrap(thing) if callable(thing) else thing
         name = name or thing.__name__
+        if name in self._given and not _is_own(thing):
+            return name
         is_defined = inspect.isfunction(thing) or inspect.isclass(thing)
         if is_defined and id(thing) in self._names:
             return self._names[id(thing)]
@@ -101,12 +113,13 @@ class Bundle:
             if not is_defined and repr(self._owners[name]) == repr(thing):
                 return name
             name += "_"
+        alias = f" as {name}" * (name != getattr(thing, "__name__", name))
         if isinstance(thing, ModuleType):
-            self.imports.add(f"import {thing.__name__}{f' as {name}' * (name != thing.__name__)}")
+            self.imports.add(f"import {thing.__name__}{alias}")
         elif not is_defined:
             self._add_constant(name, thing)
         elif not thing.__module__.startswith("metaopt"):
-            self.imports.add(f"from {thing.__module__} import {name}")
+            self.imports.add(f"from {thing.__module__} import {thing.__name__}{alias}")
         else:
             self._names[id(thing)] = name
             self._define(name, thing)
@@ -117,15 +130,12 @@ class Bundle:
             self._constants.append(line)
 
     def _define(self, name: str, thing: Any) -> None:
-        if inspect.isclass(thing) and issubclass(thing, Block):
-            arrays = " ".join(key for key, field in fields_of(thing).items() if field.element)
-            self._definitions.append(
-                f"class {name}({self.add(plain.Block)}):\n    arrays = {arrays!r}"
-            )
-            return
-        tree = self._cleaner.visit(ast.parse(inspect.getsource(thing)).body[0])
+        tree: Any = ast.parse(inspect.getsource(thing)).body[0]
+        scope = vars(sys.modules[thing.__module__])
+        if not _is_block(thing):
+            tree = _ForExport(self._off, scope).visit(tree)
         tree.name = name
-        self._definitions.append(self.linked(tree, vars(sys.modules[thing.__module__])))
+        self._definitions.append(self.linked(tree, scope))
 
     def linked(self, tree: ast.AST, scope: dict[str, Any]) -> str:
         """The tree's source, once all that it names in `scope` is in the bundle."""
@@ -135,13 +145,14 @@ class Bundle:
         names = [each for each in nodes if isinstance(each, ast.Name)]
         local |= {each.id for each in names if isinstance(each.ctx, ast.Store)}
         for node in (each for each in names if each.id in scope.keys() - local):
-            thing, twin = scope[node.id], _SAME_AS.get(node.id, node.id)
-            if hasattr(plain, twin) and callable(thing) and not _is_own(thing):
-                thing, node.id = getattr(plain, twin), twin
-            node.id = self.add(thing, node.id)
+            node.id = self.add(scope[node.id], node.id)
         return ast.unparse(tree)
 
 
+def _is_block(thing: Any) -> bool:
+    return inspect.isclass(thing) and issubclass(thing, Block)
+
+
 def _is_own(thing: Any) -> bool:
-    """Whether it is Python outside `native`, and so no intrinsic that only shares a name."""
+    """Whether it is Python outside the layers, and so only shares a name with one of theirs."""
     return inspect.isfunction(thing) and not thing.__module__.startswith(_PLAIN_HOMES)

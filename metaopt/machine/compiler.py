@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from functools import lru_cache
 from threading import Lock
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,18 @@ from metaopt.core.kind import Cells
 from metaopt.machine.assembler import ENTRY, KEPT_PROGRAMS, assemble
 from metaopt.machine.program import Program
 from metaopt.machine.table import Definition
-from metaopt.native.linking import Code, Effort, Kernel, Settings, bitcode_of, link, symbol_of
+from metaopt.native.linking import (
+    Code,
+    Effort,
+    Kernel,
+    Settings,
+    allow_parallel_compiling,
+    bitcode_of,
+    link,
+    symbol_of,
+)
+
+allow_parallel_compiling()
 
 
 class CompiledProgram:
@@ -71,7 +83,7 @@ def _linked(
     entry: str | Kernel,
     text: str,
     functions: tuple[Callable[..., float], ...],
-    settings: tuple[tuple[str, int | str | Kernel], ...],
+    settings: tuple[tuple[str, Any], ...],
     effort: Effort,
     lasting: bool,
 ) -> Code:

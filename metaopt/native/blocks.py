@@ -94,6 +94,12 @@ def _zeros(count: int) -> Int64s:
     return words[-words.ctypes.data // WORD % _LINE :][:count]
 
 
+def _fill(array: NDArray[Any], values: NDArray[Any], name: str) -> None:
+    array[:] = values
+    if values.dtype.kind == "f" != array.dtype.kind and (array != values).any():
+        raise InputError(f"{name} must hold whole numbers; multiply them by a power of 10")
+
+
 class Block:
     """Build with a keyword for each field that is not 0 or empty.
 
@@ -130,7 +136,7 @@ class Block:
             if fields[name].element is None:
                 setattr(self, name, value)
             elif not isinstance(value, int):
-                getattr(self, name)[:] = np.ravel(value)
+                _fill(getattr(self, name), np.ravel(value), name)
 
     def copies(self, **arrays: NDArray[Any]) -> list[Self]:
         """A copy for each row of the given tables, with that row in the array field of its name."""

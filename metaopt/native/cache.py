@@ -1,10 +1,8 @@
 """Where compiled code is kept between runs, and how damaged files are kept out of use."""
 
 import hashlib
-import inspect
 import logging
 import os
-import re
 import sys
 import tempfile
 import threading
@@ -15,31 +13,10 @@ from pathlib import Path
 
 import llvmlite
 import numba
-import platformdirs
 from llvmlite import binding as llvm
 
-_ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(r"^from (metaopt[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
 _CHECKSUM_BYTES = 32
 _log = logging.getLogger("metaopt")
-
-
-@cache
-def _source(module: str) -> str | None:
-    stem = _ROOT.joinpath(*module.split("."))
-    files = [file for file in (stem.with_suffix(".py"), stem / "__init__.py") if file.is_file()]
-    if not files and module.partition(".")[0] != "metaopt":  # a user's kind or family
-        return inspect.getsource(sys.modules[module])
-    return files[0].read_text("utf-8") if files else None
-
-
-@cache
-def _imported_by(module: str) -> frozenset[str]:
-    found = set()
-    for home, names in _IMPORT.findall(_source(module) or ""):
-        for name in re.findall(r"\w+", names):
-            found.add(f"{home}.{name}" if _source(f"{home}.{name}") else home)
-    return frozenset(found)
 
 
 @cache
@@ -59,16 +36,9 @@ def _scratch(unwritable: Path) -> tempfile.TemporaryDirectory[str]:
     return tempfile.TemporaryDirectory(prefix="metaopt-")
 
 
-@cache
-def cache_folder(*roots: str) -> Path:
-    """A folder for this exact source of some modules and all that they import from the package."""
-    modules = {*roots, "metaopt.native.jit"}
-    while more := {each for known in modules for each in _imported_by(known)} - modules:
-        modules |= more
-    digest = hashlib.sha256(_toolchain().encode())
-    for name in sorted(modules):
-        digest.update((_source(name) or "").encode())
-    root = Path(os.environ.get("NUMBA_CACHE_DIR") or platformdirs.user_cache_dir("metaopt"))
+def folder_for(source: str, usual_root: str) -> Path:
+    digest = hashlib.sha256(f"{_toolchain()} {source}".encode())
+    root = Path(os.environ.get("NUMBA_CACHE_DIR") or usual_root)
     folder = root / f"kernels-{digest.hexdigest()[:16]}"
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)

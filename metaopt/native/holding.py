@@ -13,7 +13,7 @@ from numba.np.arrayobj import populate_array
 
 class Holder(NamedTuple):
     hold: Any  # copies Numba's form of a value to an address, and keeps what it refers to alive
-    take: Any  # in compiled code: (address, whether to count a reference)
+    take: Any  # in compiled code: the value at an address
     release: Any
     words: int
 
@@ -33,24 +33,28 @@ def held_values(kind: Any) -> Holder:
 
         return types.void(kind, types.int64), generate
 
-    @intrinsic  # type: ignore[untyped-decorator]
-    def take(_: Any, address: Any, keep: Any) -> Any:
-        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-            value = builder.load(slot(context, builder, arguments[0], kind))
-            if context.enable_nrt:
-                with builder.if_then(arguments[1]):
+    def loader(is_counted: bool) -> Any:
+        def load(_: Any, address: Any) -> Any:
+            def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+                value = builder.load(slot(context, builder, arguments[0], kind))
+                value.set_metadata("invariant.load", builder.module.add_metadata([]))
+                if is_counted:
                     context.nrt.incref(builder, kind, value)
-            return value
+                return value
 
-        return kind(types.int64, types.boolean), generate
+            return kind(types.int64), generate
+
+        return intrinsic(load)
+
+    take_back = loader(False)
 
     def release(address: int) -> None:
-        take(address, False)
+        take_back(address)
 
     context = numba.core.registry.cpu_target.target_context
     return Holder(
         numba.njit(lambda value, address: store(value, address)),
-        take,
+        loader(True),
         numba.njit("void(int64)")(release),
         context.get_abi_sizeof(context.get_value_type(kind)) // 8 + 1,
     )

@@ -84,7 +84,7 @@ for _operation in (*_COMPARISONS, *_ARITHMETIC):
     _define(_operation)
 
 
-def _pointer(context: Any, builder: Any, array: Any, values: Any, kind: _Lanes) -> Any:
+def _lanes_at(context: Any, builder: Any, array: Any, values: Any, kind: _Lanes) -> Any:
     first = builder.gep(first_element(context, builder, array, values[0]), [values[1]])
     return builder.bitcast(first, context.get_value_type(kind).as_pointer())
 
@@ -94,7 +94,7 @@ def _loader(count: int) -> Any:
         kind = _Lanes(array.dtype, count)
 
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            return builder.load(_pointer(context, builder, array, values, kind), align=1)
+            return builder.load(_lanes_at(context, builder, array, values, kind), align=1)
 
         return kind(array, types.int64, last), generate
 
@@ -118,7 +118,7 @@ def few_lanes(array: Any, first: int) -> Any:
 @intrinsic  # type: ignore[untyped-decorator]
 def put_lanes(typing_context: Any, array: Any, first: Any, stored: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        builder.store(values[2], _pointer(context, builder, array, values, stored), align=1)
+        builder.store(values[2], _lanes_at(context, builder, array, values, stored), align=1)
         return context.get_dummy_value()
 
     return (

@@ -19,12 +19,21 @@ from typing import Any, NamedTuple
 from llvmlite import binding as llvm
 
 from metaopt.native.blocks import SETTING_PREFIX, Block
-from metaopt.native.cache import cache_folder, kept
+from metaopt.native.cache import kept
 from metaopt.native.jit import COMPILE_LOCK, INDEX_FAULT, kernel_module
+from metaopt.native.sources import cache_folder
+
+
+class Assembled(NamedTuple):
+    """A C function that another compiler has made into LLVM assembly."""
+
+    name: str
+    text: str
+
 
 Kernel = Callable[..., Any]
-Functions = Mapping[str, Kernel]  # by the names that the assembly calls them
-Settings = Mapping[str, int | str | Kernel]  # a string names a function of the assembly
+# A string names a function of the assembly, and None leaves the setting to its block.
+Settings = Mapping[str, int | str | Kernel | Assembled | None]
 _library_numbers = count()
 _LIBRARIES_PER_LINKER = 128
 # On Windows llvmlite has only the older linker, which needs the code model that Numba uses there.
@@ -75,10 +84,12 @@ class _Tools(NamedTuple):
 
 _spare_tools: dict[Effort, list[_Tools]] = {effort: [] for effort in Effort}
 
-# llvmlite makes every call under one lock. These two take most of the time, and they touch only a
-# module in a context of its own and tools that one thread has borrowed.
-for _name in ("LLVMPY_RunNewModulePassManager", "LLVMPY_TargetMachineEmitToMemory"):
-    getattr(llvm.ffi.lib, _name)._lock = nullcontext()
+
+def allow_parallel_compiling() -> None:
+    """llvmlite makes every call under one lock. These two take most of the time, and they touch
+    only a module in a context of its own and tools that one thread has borrowed."""
+    for name in ("LLVMPY_RunNewModulePassManager", "LLVMPY_TargetMachineEmitToMemory"):
+        getattr(llvm.ffi.lib, name)._lock = nullcontext()
 
 
 @contextmanager
@@ -137,7 +148,8 @@ def _reader(symbol: str, value: int | str | None) -> str:
 def _object_code(
     text: str,
     parts: list[tuple[str, Kernel, bool]],
-    settings: Mapping[str, int | str],
+    others: list[Assembled],
+    settings: Mapping[str, int | str | None],
     entry: str,
     effort: Effort,
     tools: _Tools,
@@ -149,6 +161,11 @@ def _object_code(
     module = llvm.parse_assembly(target + text, context)
     for bitcode in bitcodes:
         module.link_in(llvm.parse_bitcode(bitcode, context))
+    for other in others:
+        parsed = llvm.parse_assembly(other.text.replace(" noinline", " nounwind"), context)
+        for function in (each for each in parsed.functions if not each.is_declaration):
+            function.add_function_attribute("alwaysinline")
+        module.link_in(parsed)
     read = [each.name for each in module.functions if each.name.startswith(SETTING_PREFIX)]
     readers = (_reader(name, settings.get(name.removeprefix(SETTING_PREFIX))) for name in read)
     module.link_in(llvm.parse_assembly(target + "\n".join(readers), context))
@@ -201,10 +218,16 @@ def _unload(linked: Any, linker: Any) -> None:
     linked.close()
 
 
+def _constant(setting: int | str | Kernel | Assembled | None) -> int | str | None:
+    if isinstance(setting, Assembled):
+        return setting.name
+    return symbol_of(setting) if callable(setting) else setting
+
+
 def link(
     entry: str | Kernel,
     text: str = "",
-    functions: Functions | None = None,
+    functions: Mapping[str, Kernel] | None = None,  # by the names that the assembly calls them
     settings: Settings | None = None,
     *,
     effort: Effort = Effort.QUICK,
@@ -214,18 +237,19 @@ def link(
     kernels = [each for each in (entry, *(settings or {}).values()) if callable(each)]
     parts = [(name, function, True) for name, function in (functions or {}).items()]
     parts += [(symbol_of(kernel), kernel, False) for kernel in dict.fromkeys(kernels)]
-    known = {key: symbol_of(one) if callable(one) else one for key, one in (settings or {}).items()}
+    others = [each for each in (settings or {}).values() if isinstance(each, Assembled)]
+    known = {key: _constant(one) for key, one in (settings or {}).items()}
     name = entry if isinstance(entry, str) else symbol_of(entry)
 
     def build() -> bytes:
         with _borrowed(effort) as tools:
-            return _object_code(text, parts, known, name, effort, tools)
+            return _object_code(text, parts, others, known, name, effort, tools)
 
     if not lasting:
         return Code(build(), name)
     with COMPILE_LOCK:
         homes = sorted({cache_folder(function.__module__).name for _, function, _ in parts})
-        key = hashlib.sha256(f"{homes} {name} {text} {sorted(known.items())}".encode())
+        key = hashlib.sha256(f"{homes} {name} {text} {others} {sorted(known.items())}".encode())
         return Code(kept(cache_folder(__name__) / f"{key.hexdigest()[:24]}.o", build), name)
 
 

@@ -12,6 +12,7 @@ import numba
 import numpy as np
 from numba.extending import is_jitted
 
+NOISY_SAMPLES = 8  # that a run's best is scored by afresh
 _current = threading.local()
 
 

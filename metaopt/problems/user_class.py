@@ -17,9 +17,11 @@ from metaopt.core.family import MAX_SIZE, Family, Instance
 from metaopt.errors import InputError, located, mention, unknown
 from metaopt.files import printable
 from metaopt.parameters import Parameter
-from metaopt.problems import objectives
-from metaopt.problems.deltas import Increments, check_delta
-from metaopt.problems.objectives import attempt
+from metaopt.problems.binding import are_compiled
+from metaopt.problems.callers import Functions
+from metaopt.problems.deltas import check_delta
+from metaopt.problems.objectives import attempt, exact_float
+from metaopt.problems.own_problems import is_maximised, joined
 from metaopt.problems.user_code import CodeRecord, files_read
 from metaopt.problems.user_instance import (
     CHANGED,
@@ -27,6 +29,7 @@ from metaopt.problems.user_instance import (
     Recipe,
     UserInstance,
     behaviour_digest,
+    bind,
     new_instance,
     probe,
 )
@@ -35,7 +38,7 @@ _SIZE = Parameter("size", 1, limits=(1, MAX_SIZE))
 _VALUES = Parameter("values", 1, limits=(1, 2**31 - 1))
 _KIND = Parameter("kind", next(iter(catalogue.USER_KINDS)), choices=tuple(catalogue.USER_KINDS))
 _KIND_WITH_VALUES, _STAND_IN_VALUES = "assignment", 4
-_FUNCTIONS = ("delta", "state", "update", "neighbours")
+_FUNCTIONS = ("constraints", "delta", "state", "update", "neighbours")
 _CHECKED_INSTANCES = 3
 BUDGET_PER_BIT, _BUDGET_WITH_DELTA = 20, 2000
 
@@ -47,6 +50,7 @@ class UserClass:
     `objective(solution, instance)` gets an int64 array. By `kind` it holds 0 and 1, a permutation
     of the numbers below `size`, or numbers below `values`. Under `numba.njit` it runs at full
     speed. `features(instance)` maps names to a number for each position, or for each item.
+    `constraints(solution, instance)` gives numbers that are at most 0 in a feasible solution.
     `delta`, with an optional `state` and `update`, scores a move without scoring the whole.
     """
 
@@ -61,10 +65,15 @@ class UserClass:
     name: str = "problem"
     kind: str = _KIND.default
     values: int | Callable[[Any], int] | None = None
+    constraints: Callable[[Any, Any], Any] | None = None
     delta: Callable[..., float] | None = None
     state: Callable[[Any, Any], Any] | None = None
     update: Callable[..., Any] | None = None
     neighbours: Callable[[Any], Sequence[Any]] | None = None
+
+    @property
+    def functions(self) -> Functions:
+        return Functions(*(getattr(self, name) for name in Functions._fields))
 
 
 def as_user_class(given: Any, name: str) -> UserClass:
@@ -73,13 +82,7 @@ def as_user_class(given: Any, name: str) -> UserClass:
         for each in fields(UserClass)
         if hasattr(given, each.name)
     }
-    senses = {"maximise": True, "maximize": True, "minimise": False, "minimize": False}
-    for key, sense in senses.items():
-        if (flag := getattr(given, key, None)) is None or callable(flag):  # SciPy's `minimize`
-            continue
-        if flag not in (True, False):
-            raise InputError(f"{name}: `{key}` must be True or False, not {flag!r:.40}")
-        found["maximise"] = bool(flag) == sense
+    found["maximise"] = is_maximised(given)
     if hasattr(found.get("instances"), "columns"):
         cause = "`instances` is a data frame, which could mean its rows or its columns"
         raise InputError(f"{name}: {cause}; give a list or dict of them")
@@ -159,11 +162,10 @@ def _count(parameter: Parameter, given: Any, data: Any) -> int:
 def _neighbours(user: UserClass, data: Any, size: int) -> tuple[Any, Any]:
     if not (neighbours := user.neighbours):
         return 0, 0
-    lists = attempt("neighbours", lambda one: [list(each) for each in neighbours(one)], data)
-    joined = np.array([other for each in lists for other in each])
-    if len(lists) != size or not np.isin(joined, np.arange(size)).all():
+    starts, others = attempt("neighbours", lambda one: joined(neighbours(one)), data)
+    if len(starts) != size + 1 or not np.isin(others, np.arange(size)).all():
         raise InputError(f"`neighbours` must give {size} lists of positions from 0 to {size - 1}")
-    return np.r_[0, np.cumsum(list(map(len, lists)))], joined
+    return starts, others
 
 
 def build(
@@ -174,26 +176,23 @@ def build(
         rows = _feature_rows(_features(user, data), feature_names, size)
         neighbours = _neighbours(user, data, size)
         optimum = attempt("optimum", user.optimum, data) if user.optimum else None
-        optimum = None if optimum is None else objectives.exact_float(optimum, "`optimum`")
+        optimum = None if optimum is None else exact_float(optimum, "`optimum`")
     except InputError as error:
         raise InputError(f"instance {name}: {error}") from error.__cause__
-    increments = Increments(user.delta, user.state, user.update) if user.delta else None
     form = Form(user.kind, size, values)
-    recipe = Recipe(
-        user.objective, data, form, increments, neighbours, rows, user.maximise, is_noisy
-    )
+    recipe = Recipe(user.functions, data, form, neighbours, rows, user.maximise, is_noisy)
     return new_instance(recipe, name, optimum)
 
 
 def _has_noise(instance: UserInstance) -> bool:
-    objective, data, form, *_, probed = instance.recipe
-    is_noisy = not np.allclose(probe(objective, data, form, seed=1), probed, rtol=1e-12, atol=0)
-    if is_noisy and instance.recipe.increments:
+    recipe = instance.recipe
+    is_noisy = not np.allclose(probe(recipe, seed=1), recipe.probed, rtol=1e-12, atol=0)
+    if is_noisy and recipe.functions.delta:
         raise InputError(
             "the objective gives other values when called again, so it can have no `delta`"
         )
     if is_noisy:
-        is_repeated = probe(objective, data, form) == probed
+        is_repeated = probe(recipe) == recipe.probed
         advice = (
             ""
             if is_repeated
@@ -223,9 +222,11 @@ def family_of(user: UserClass) -> tuple[Family, list[UserInstance], dict[str, in
         names = tuple(_features(user, example))
         listed = named or {f"{user.name}-seed-0": example}
         examples = [build(bare, data, str(name), names) for name, data in listed.items()]
-    is_noisy = _has_noise(examples[0])
-    for instance in examples:
-        instance.recipe = instance.recipe._replace(is_noisy=is_noisy)
+    if is_noisy := _has_noise(examples[0]):
+        examples = [
+            bind(each.recipe._replace(is_noisy=True), each.name, each.fingerprint, each.optimum)
+            for each in examples
+        ]
     for instance in examples[:_CHECKED_INSTANCES] if user.delta else ():
         check_delta(instance)
     _tell_apart(examples)
@@ -237,14 +238,15 @@ def family_of(user: UserClass) -> tuple[Family, list[UserInstance], dict[str, in
             data = attempt("sample", bare.sample, np.random.default_rng(seed))
             yield build(bare, data, f"{bare.name}-seed-{seed}", names, is_noisy)
 
-    functions = (user.objective, user.delta, user.state, user.update)
-    is_compiled = all(map(objectives.is_compiled, filter(None, functions)))
+    is_compiled = are_compiled(user.functions)
     family = examples[0].recipe.form.kind.objective_family(
         user.name,
         generate=generate,
         features=names,
         has_neighbours=bool(user.neighbours),
+        has_constraints=bool(user.constraints),
         is_noisy=is_noisy,
+        call_seconds=examples[0].recipe.call_seconds,
         budget_per_bit=_BUDGET_WITH_DELTA if user.delta and is_compiled else BUDGET_PER_BIT,
         real=True,
         black_box=not user.delta,
@@ -271,9 +273,9 @@ def _lasting(
         key: one if after.digests.get(key) == one else None for key, one in before.digests.items()
     }
     arrays = [key for key, one in before.variables.items() if isinstance(one, np.ndarray)]
-    objective, data, form, *_, probed = examples[0].recipe
+    recipe = examples[0].recipe
     for name in (each for each in arrays if digests[each] is None):
-        if probe(objective, data, form) != probed:
+        if probe(recipe) != recipe.probed:
             raise InputError(f"the objective changed the array {name}, {CHANGED}")
     values = behaviour_digest([value for each in examples for value in each.recipe.probed])
     return digests | {"its values": values}
@@ -291,5 +293,6 @@ def stand_in(kind: str, feature_names: Sequence[str], size: int) -> Family:
         name="stand-in",
         kind=kind,
         values=_STAND_IN_VALUES,
+        neighbours=lambda _: [[(at + 1) % size] for at in range(size)],
     )
     return family_of(user)[0]

@@ -77,6 +77,7 @@ def show_validation(validation: "Validation") -> str:
 
 def show_training(training: "Design") -> str:
     saved = f"Saved as {training.operator}. To repeat: {training.command}"
+    saved += f"\nIt took {training.evaluations:,} evaluations." if training.evaluations else ""
     return f"{training.listing}\n{saved}\n\n{show_validation(training)}"
 
 

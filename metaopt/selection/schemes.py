@@ -100,19 +100,39 @@ def schemes_using(parameter: Parameter) -> tuple[str, ...]:
     return tuple(name for name, each in SCHEMES.items() if parameter.name in each.uses.split())
 
 
-def make_selection(
-    name: str, values: Values, count: int, tests: int, draws: int, supplied: int = 0
-) -> Selection:
-    """`values` holds the scheme's parameters; others in it are ignored."""
+def selection_plan(name: str, values: Values) -> dict[str, Any]:
+    """The keywords of `new_selection`. Other parameters in `values` are ignored."""
     scheme = SCHEMES[name]
-    tests = tests if scheme.needs_tests else 0
-    if count * tests > MAX_OUTCOMES:
-        raise InputError(f"{name} selection takes at most {MAX_OUTCOMES:,} candidates x tests")
     settings = dict(scheme.fixed) | {
         each.name: each.code(values.get(each.name, each.default))
         for each in PARAMETERS
         if name in schemes_using(each)
     }
+    kernels = {"plan": scheme.plan, "choose": scheme.choose}
+    return {"name": name, "needs_tests": scheme.needs_tests, "settings": settings, **kernels}
+
+
+def make_selection(
+    name: str, values: Values, count: int, tests: int, draws: int, supplied: int = 0
+) -> Selection:
+    return new_selection(count, tests, draws, supplied, **selection_plan(name, values))
+
+
+def new_selection(
+    count: int,
+    tests: int,
+    draws: int,
+    supplied: int,
+    *,
+    name: str,
+    needs_tests: bool,
+    settings: dict[str, Any],
+    plan: Any,
+    choose: Any,
+) -> Selection:
+    tests = tests if needs_tests else 0
+    if count * tests > MAX_OUTCOMES:
+        raise InputError(f"{name} selection takes at most {MAX_OUTCOMES:,} candidates x tests")
     objectives = settings.get("objectives", 0)
     factorises = name == "sfimx" or settings.get("drive_dof")
     memory: dict[str, Any] = dict.fromkeys(("fitness", "sizes", "merit", "reals"), count)
@@ -120,14 +140,14 @@ def make_selection(
     return Selection(
         **settings,
         **memory,
-        plan=address_of(scheme.plan) if scheme.plan else 0,
-        choose=address_of(scheme.choose),
+        plan=address_of(plan) if plan else 0,
+        choose=address_of(choose),
         count=count,
         tests=tests,
         width=tests,
         draws=draws,
         outcomes=count * tests,
-        wanted=count * tests if scheme.plan or factorises else 0,
+        wanted=count * tests if plan or factorises else 0,
         supplied_count=supplied,
         supplied=supplied * count,
         parents=draws,

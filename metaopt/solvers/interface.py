@@ -21,6 +21,9 @@ from metaopt.machine.variation import Alphabet
 from metaopt.native.blocks import Float64s
 from metaopt.operator_file import Operator, catalogue_operators
 from metaopt.parameters import Space, Values, checked
+from metaopt.problems import tally
+from metaopt.problems.noise import NOISY_SAMPLES
+from metaopt.problems.own_problems import PROBES
 from metaopt.problems.splits import Pool, Trial
 
 _SPECIAL = ("operator", "budget", "published")  # keys of a class's settings that are no parameters
@@ -53,6 +56,7 @@ OUTCOME = np.dtype(
         ("evaluations", "f8"),  # every score computed, those read inside children included
         ("found", "f8"),  # the share of the budget that was spent when the best was found
         ("steps", "f8"),  # the work done
+        ("calls", "f8"),  # of a user's objective; one run of a task holds those of all
         ("seconds", "f8"),
         ("feature_seconds", "f8"),  # that the features which it reads took, once for the instance
         ("feasible", "?"),
@@ -210,6 +214,14 @@ class Solver(ABC):
         return "evaluations"
 
     @property
+    def judged_cost(self) -> str:
+        """The usual one where operators are compared, and no budget is given."""
+        return self.usual_cost
+
+    def usual_budget(self, cost: str) -> Budget:
+        return Budget(self.family.budget_per_bit, cost, per_bit=True)
+
+    @property
     def is_censored(self) -> bool:
         """Whether a run is scored by what it spends on finding a solution."""
         return not self.family.kind
@@ -221,6 +233,16 @@ class Solver(ABC):
     @abstractmethod
     def nominal_seconds(self, budget: Budget) -> float:
         """A whole run's CPU time at fixed rates. It is never measured, so that a seed repeats."""
+
+    @property
+    def extra_calls(self) -> int:
+        """Of the objective, after each run."""
+        return NOISY_SAMPLES * self.family.is_noisy
+
+    def most_calls(self, budget: Budget, trials: Sequence[Trial]) -> int:
+        """For a budget in evaluations. An instance that changes is probed again."""
+        spare = self.extra_calls + 2 * PROBES * self.family.is_called
+        return sum(budget.for_size(each.instance.size) + spare for each in trials)
 
     def budget_for(self, seconds: float, cost: str) -> int:
         """That of a run of so much nominal time, to three digits."""
@@ -276,7 +298,7 @@ class Solver(ABC):
 
     def panel(self) -> list[Operator]:
         """The hand-designed operators to beat."""
-        family = None if self.family.is_called else self.family.name
+        family = self.family.known_as
         return [
             each
             for each in catalogue_operators()
@@ -317,6 +339,13 @@ class Solver(ABC):
     def score(
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
     ) -> Outcomes: ...
+
+    def counted_score(self, *arguments: Any) -> Outcomes:
+        """`score`, with the calls of a user's objective, which a worker may have made."""
+        with tally.counting() as count:
+            outcomes = self.score(*arguments)
+        outcomes["calls"][:1] = count.calls
+        return outcomes
 
     @abstractmethod
     def solve(

@@ -20,7 +20,7 @@ from metaopt.tuning.panel import refine
 
 # Scored on evaluations alone, programs would grow without end, and training with them.
 _WORK_CAP = 16
-_MONITOR_SAMPLES = 4
+_MONITOR_SAMPLES, _RUNS_FOR_ONE = 4, 200  # so many in all afford one monitored run
 
 Search = LinearGp | HillClimber
 
@@ -78,7 +78,8 @@ class Trainer:
 
     @cached_property
     def _monitored(self) -> list[Trial]:
-        return self._race.pool.take(_MONITOR_SAMPLES * self._race.runs)
+        count = _MONITOR_SAMPLES * self._race.runs
+        return self._race.pool.take(min(count, 1 + int(self._race.affordable / _RUNS_FOR_ONE)))
 
     def mean_of(self, candidate: Candidate) -> float:
         """Over the runs that generations are compared on."""

@@ -33,6 +33,10 @@ class Panel:
         finalists = [each for tier in ranked for each in tier[:FINALISTS]]
         return Panel(best_of_each([*finalists, *self.everyone]), finalists)
 
+    def with_finalist(self, tuned: Candidate) -> "Panel":
+        """In place of any other tuning of its operator."""
+        return Panel(*(best_of_each([tuned, *each]) for each in (self.everyone, self.finalists)))
+
 
 def _of(tier: str, candidates: Sequence[Candidate]) -> list[Candidate]:
     return [each for each in candidates if each.operator.tier == tier]

@@ -73,6 +73,8 @@ def history_curve(
     most = 1 if race.is_late() else most
     steps = np.unique(np.linspace(0, len(bests) - 1, most).round().astype(int)).tolist()
     shown = list(dict.fromkeys(bests[step] for step in steps))
+    if not race.has_calls_for(max(race.affordable, 2 * _FEWEST_RUNS * (len(shown) + 1))):
+        return []
     trained, held_out = (
         dict(zip(shown, _leads(replace(race, pool=pool), shown, baseline), strict=True))
         for pool in (race.pool, validation)

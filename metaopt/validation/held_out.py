@@ -14,6 +14,7 @@ from metaopt.experiments.race import Race
 from metaopt.experiments.ranking import is_clear
 from metaopt.native.blocks import Float64s
 from metaopt.parameters import active
+from metaopt.problems import tally
 from metaopt.problems.splits import Trial, stream
 from metaopt.solvers.interface import Outcomes
 from metaopt.validation import statistics
@@ -34,6 +35,7 @@ from metaopt.validation.speedup import least, scan_budgets, to_a_solution
 from metaopt.validation.wording import summarise
 
 _TESTING, _SCANNING, _LENGTHENING = 0.3, 0.4, 0.15  # shares of the allowance
+_TESTING_CALLS = 0.6  # of those that are left, if they are limited
 _MOST_RUNS = 1600  # of each operator
 _LONGER_RUNS, _FEWEST_LONGER = (10, 100), 6
 _PACED_INSTANCES = 8
@@ -76,6 +78,8 @@ class HeldOutTest:
             [is_clear(merits[0] - each, _FAR_BEHIND) for each in merits], _FAR_BEHIND_SHARE, 1
         )
         afforded = _TESTING * race.seconds / (shares @ [race.spent_on(each.T) for each in first])
+        spare = _TESTING_CALLS * tally.current().left / race.run_calls
+        afforded = min(afforded, 1 + spare / (shares.sum() * len(self.instances)))
         counts = (shares * min(afforded, _MOST_RUNS / len(self.instances))).astype(int) - 1
         found = dict(zip(contestants, first, strict=True))
         for count in np.unique(counts[counts > 0]).tolist():
@@ -191,6 +195,8 @@ class HeldOutTest:
         return outcomes
 
     def _pace(self) -> float:
+        if self._race.call_price:  # calls are too dear to spend on this
+            return 1.0
         now = self._run([self.candidate], 1, 1, _PACED_INSTANCES)[0]
         then = self._outcomes[self.candidate][:_PACED_INSTANCES]
         return float(
@@ -203,7 +209,11 @@ class HeldOutTest:
         left = _LENGTHENING * self._race.affordable
         for factor in _LONGER_RUNS if rival is not self.candidate else ():
             count = min(int(left / (2 * factor)), len(self.instances))
-            if count < _FEWEST_LONGER or self._race.is_late():
+            if (
+                count < _FEWEST_LONGER
+                or self._race.is_late()
+                or not self._race.has_calls_for(2 * factor * count)
+            ):
                 break
             own, other = map(self._merits, self._run([self.candidate, rival], factor, 1, count))
             sides = {AHEAD: own - other, BEHIND: other - own}
@@ -246,9 +256,10 @@ class HeldOutTest:
         count = max(int(race.affordable / len(self._shown) / sum(BUDGET_FACTORS)), _FEWEST_LONGER)
         is_share = self._solver.is_censored or self._ends_at_solutions
         for factor in BUDGET_FACTORS:
+            runs = factor * count * len(self._shown)
             if factor == 1:
                 outcomes = [self._outcomes[each][:count] for each in self._shown]
-            elif race.is_late() or factor * count * len(self._shown) > 2 * race.affordable:
+            elif race.is_late() or runs > 2 * race.affordable or not race.has_calls_for(runs):
                 continue
             else:
                 outcomes = list(self._run(self._shown, factor, 1, count))

@@ -109,7 +109,8 @@ def scan_budgets(
     while (_quality(results[-1]) < target) == is_behind and 1 / MAX_SPEEDUP < factor < MAX_SPEEDUP:
         factor *= 2 if is_behind else 0.5
         left -= factor * (runs + len(operator))
-        if (left < 0 and len(results) > 1) or race.is_late():
+        most = factor * (2 * runs + (len(leaders) + 1) * operator.size)
+        if (left < 0 and len(results) > 1) or race.is_late() or not race.has_calls_for(most):
             break
         if reserves:
             own = replace(race, budget=race.budget.times(factor), may_shorten=False)

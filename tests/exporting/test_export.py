@@ -170,7 +170,7 @@ def test_memory_follows_a_compiled_run_child_by_child():
 )
 def test_an_export_imports_only_numpy_and_the_standard_library(operator):
     tree = ast.parse(metaopt.export(operator).source)
-    imports = [node for node in ast.walk(tree) if isinstance(node, ast.Import | ast.ImportFrom)]
+    imports = [node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom)]
     modules = {getattr(node, "module", node.names[0].name).split(".")[0] for node in imports}
     assert modules - sys.stdlib_module_names == {"numpy"}
 

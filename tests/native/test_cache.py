@@ -6,7 +6,7 @@ import sys
 
 from llvmlite import binding as llvm
 
-from metaopt.native import cache
+from metaopt.native import cache, sources
 
 # One kernel that is kept whole, and one piece of code that is linked from kept bitcode.
 BOTH = """
@@ -50,7 +50,7 @@ def test_it_runs_where_nothing_can_be_kept(tmp_path):
 def test_unlike_processors_have_different_folders(tmp_path, monkeypatch):
     def folder():
         cache._toolchain.cache_clear()
-        return cache.cache_folder.__wrapped__("metaopt.native.random")
+        return sources.cache_folder.__wrapped__("metaopt.native.random")
 
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     with monkeypatch.context() as patch:
@@ -76,5 +76,5 @@ def create(machine, use_jit_link, **options):
 llvm.create_lljit_compiler, linking._HAS_JIT_LINK = create, {}
 print([run.solution for run in metaopt.solve("knapsack", "log-normal").runs])
 """
-    usual = cache.cache_folder("metaopt.native.random").parent
+    usual = sources.cache_folder("metaopt.native.random").parent
     assert python(code.format(False), usual).stdout == python(code.format(True), usual).stdout

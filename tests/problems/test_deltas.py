@@ -97,21 +97,31 @@ def test_a_delta_that_goes_wrong_later_gives_no_result():
 
     def tiring(*arguments):
         calls.append(0)
-        return problem.delta(*arguments) + (len(calls) > 200)
+        return problem.delta(*arguments) + (len(calls) > 300)
 
     with pytest.raises(metaopt.InputError, match="`delta` is wrong for some move"):
         metaopt.solve(replace(problem, delta=tiring), budget=300, jobs=1)
 
 
-@pytest.mark.parametrize("name", ["independent_set", "tardiness"])
-def test_an_example_makes_the_same_runs_with_and_without_its_delta(name):
+@pytest.mark.parametrize(
+    ("name", "operator"), [("independent_set", "standard"), ("tardiness", "random-swap")]
+)
+def test_an_example_makes_the_same_runs_with_and_without_its_delta(name, operator):
     problem = import_user_class(EXAMPLES / f"{name}.py", "problem")
     options = {"budget": 3000, "cost": "evaluations", "runs": 2}
     quick, slow = (
-        metaopt.solve(each, **options).runs for each in (problem, replace(problem, delta=None))
+        metaopt.solve(each, operator, **options).runs
+        for each in (problem, replace(problem, delta=None))
     )
     assert quick == slow
     assert metaopt.solve(problem).cost == "work"
+
+
+def test_gains_are_kept_only_where_the_neighbours_are_complete():
+    problem = import_user_class(EXAMPLES / "independent_set.py", "problem")
+    partial = replace(problem, neighbours=lambda instance: instance[1][:, 1:])
+    whole, other = (prepare(each, {}).problems.examples()[0] for each in (problem, partial))
+    assert whole.problem.keeps_pulls and not other.problem.keeps_pulls
 
 
 NOISY = {

@@ -197,14 +197,14 @@ def pbo_instances(function, size, count):
 def test_a_stated_pbo_optimum_is_the_best_of_all_strings(function):
     for size in (4, 9) if function in (21, 23) else (9, 10):
         (instance,) = pbo_instances(function, size, 1)
-        best = max(instance.model.evaluate(bits) for bits in product((0, 1), repeat=size))
+        best = max(value_of(instance, bits) for bits in product((0, 1), repeat=size))
         is_unknown = function in (18, 25) or (function, size) == (24, 9)
         assert instance.optimum == (None if is_unknown else pytest.approx(best))
 
 
 def test_no_start_gains_from_the_symmetry_of_pbo():
     for instance, bit in product(pbo_instances(19, 64, 40), (0, 1)):
-        assert instance.model.evaluate([bit] * 64) < 0.8 * instance.optimum
+        assert value_of(instance, [bit] * 64) < 0.8 * instance.optimum
 
 
 def test_pbos_gaps_are_in_raw_values():
@@ -226,3 +226,7 @@ def test_a_log_of_pbo_has_the_real_function_instances_and_values(cli):
         problem = ioh.get_problem(19, logged["instance"], 16, ioh.ProblemClass.PBO)
         assert problem(logged["best"]["x"]) == run["best"]
         assert problem.state.current_internal.y == logged["best"]["y"] == run["raw_best"]
+
+
+def value_of(instance, bits):
+    return instance.recipe.functions.objective(bits, instance.recipe.data)

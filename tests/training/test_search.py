@@ -17,6 +17,7 @@ from metaopt.machine.terms import draw_term, terms_in, with_terms
 from metaopt.operator_file import load_operator
 from metaopt.problems.splits import Pool, generated
 from metaopt.solvers.interface import OUTCOME
+from metaopt.training.baselines import Baselines
 from metaopt.training.champion import prune
 from metaopt.tuning.numbers import tune_numbers
 from tests import helpers
@@ -109,3 +110,13 @@ def test_evolution_improves_on_its_first_population(tmp_path):
     assert training.evolution.speedup.evaluations > 1
     stored = load_operator(tmp_path)
     assert stored.sizes == (150, 150) and stored.holds_up_to >= 1
+
+
+def test_an_expert_with_other_numbers_is_not_called_evolved():
+    job = prepare("maxcut", {"settings": {"size": 30}})
+    race = replace(job.race(job.split().training), seconds=0.01)
+    baselines, expert = Baselines(race, True), job.candidate(load_operator("sweep-annealing"))
+    tuned = expert.with_values({"hot": 0.4321})
+    champion = baselines.champion(race, [tuned.with_program(tuned.program)], job.split().validation)
+    assert champion.operator.tier
+    assert tuned.program in [each.program for each in baselines.panel.finalists]

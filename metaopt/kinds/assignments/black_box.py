@@ -2,23 +2,26 @@
 
 from typing import Any
 
+import numpy as np
+
 from metaopt.core.black_box import (
     Called,
     Copied,
+    change_entry,
     copied_room,
-    copy_afresh,
     pick_neighbour,
+    reset_copy,
+    total_after,
     total_of,
-    update_state,
-    value_after,
+    violation_of_child,
 )
-from metaopt.core.reals import encode_real
 from metaopt.kinds.assignments.state import (
     Assignment,
     AssignmentKernels,
     AssignmentProblem,
     AssignmentSearch,
 )
+from metaopt.problems.own_problems import is_quick, typical_loss
 
 
 class BlackBox(Called, AssignmentProblem):
@@ -29,53 +32,57 @@ class Argument(Copied, Assignment):
     pass
 
 
+def random_solutions(rng: Any, count: int, size: int, values: int) -> Any:
+    return rng.integers(values, size=(count, size))
+
+
+def new_problem(own: Any, values: int, **fields: Any) -> BlackBox:
+    rng = np.random.default_rng(0)
+    (entries,) = random_solutions(rng, 1, fields["size"], values)
+
+    def change(at: int) -> Any:
+        new = ((old := entries.item(at)) + 1 + int(rng.random() * (values - 1))) % values
+        return (at, new), [new], (at, old)
+
+    if is_quick(fields) and values > 1:
+        fields["scale"] = typical_loss(own, entries, change, 3 * min(values - 1, 4))
+    return BlackBox(**fields, value_count=values)
+
+
 def new_member(problem: BlackBox, upkeep: frozenset[str], **fields: Any) -> Argument:
     return Argument(**fields, **copied_room(problem))
 
 
 def reset(search: AssignmentSearch, problem: BlackBox, member: Argument) -> None:
-    member.total = total_of(search, problem, member, member.values, -1, 0)
+    reset_copy(search, problem, member, member.values)
 
 
 def assign(
     search: AssignmentSearch, problem: BlackBox, member: Argument, position: int, old: int
 ) -> None:
-    pass
+    if not search.black_box:
+        change_entry(search, problem, member, position, member.values[position])
 
 
 def probe(
     search: AssignmentSearch, problem: BlackBox, member: Argument, position: int, value: int
 ) -> None:
-    search.total = total_of(search, problem, member, member.values, position, value)
+    if search.black_box:
+        search.total = total_of(search, problem, member, member.values, position, value)
+    elif value == member.values[position]:
+        search.total = member.total
+    else:
+        search.total = total_after(search, problem, member, position, value)
 
 
-def reset_state(search: AssignmentSearch, problem: BlackBox, member: Argument) -> None:
-    copy_afresh(search, problem, member, member.values)
-    member.total = encode_real(member.value)
-
-
-def assign_by_delta(
-    search: AssignmentSearch, problem: BlackBox, member: Argument, position: int, old: int
-) -> None:
-    member.value = value_after(search, problem, member, position, member.values[position])
-    member.total, member.copy[position] = encode_real(member.value), member.values[position]
-    update_state(search, problem, member, position, old)
-
-
-def probe_by_delta(
-    search: AssignmentSearch, problem: BlackBox, member: Argument, position: int, value: int
-) -> None:
-    search.total = member.total
-    if value != member.values[position]:
-        search.total = encode_real(value_after(search, problem, member, position, value))
+def violation(search: AssignmentSearch, problem: BlackBox, member: Argument) -> float:
+    return violation_of_child(search, problem, member, member.values)
 
 
 def pick_close(search: AssignmentSearch, problem: BlackBox, position: int) -> int:
     return pick_neighbour(search, problem, position)
 
 
+FAVOURITE = "value-annealing"
 KERNELS = AssignmentKernels(reset=reset, assign=assign, probe=probe)
-INCREMENTAL_KERNELS = AssignmentKernels(
-    reset=reset_state, assign=assign_by_delta, probe=probe_by_delta
-)
 NEIGHBOUR_KERNELS = AssignmentKernels(pick_close=pick_close)

@@ -47,18 +47,10 @@ class Assignments(NumberedKind):
 
     # A user's own problem
 
-    def objective_family(self, name: str, has_neighbours: bool = False, **fields: Any) -> Family:
-        kernels = black_box.KERNELS if fields["black_box"] else black_box.INCREMENTAL_KERNELS
-        kernels = kernels | black_box.NEIGHBOUR_KERNELS if has_neighbours else kernels
-        return assignment_family(
-            name, kernels, new_member=black_box.new_member, is_called=True, **fields
-        )
+    called = black_box
 
-    def objective_problem(self, values: int, **fields: Any) -> Any:
-        return black_box.BlackBox(**fields, value_count=values)
-
-    def random_solutions(self, rng: Any, count: int, size: int, values: int) -> Any:
-        return rng.integers(values, size=(count, size))
+    def new_family(self, name: str, kernels: Any, **fields: Any) -> Family:
+        return assignment_family(name, kernels, **fields)
 
     def random_move(self, rng: Any, solution: Any, values: int) -> tuple[Any, Any, Any] | None:
         if values < 2:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from metaopt.core.family import Family
 from metaopt.exporting.module import python_module
-from metaopt.kinds.assignments.exported import parts_for
+from metaopt.kinds.assignments.exported import PARTS
 from metaopt.machine.program import Program
 from metaopt.operator_file import Operator
 from metaopt.parameters import Parameter, Values
@@ -37,4 +37,4 @@ class AssignmentGa(GeneticAlgorithm):
         return [sketch("sketch", lines, _CONSTANTS) for lines in _programs(self.family)]
 
     def export(self, program: Program, parameters: Values) -> str:
-        return python_module(program, parameters, self.family, parts_for(self.family))
+        return python_module(self, program, parameters, PARTS)

@@ -16,6 +16,8 @@ class Clauses:
     A literal's code is twice its variable, from 0, plus the bit that satisfies it.
     """
 
+    maximise = False
+
     def __init__(self, size: int, literals: Any, weight: Any) -> None:
         weight = np.asarray(weight)
         self.size, self.soft_weight = size, weight[weight > 0].sum().item()

@@ -433,7 +433,7 @@ KERNELS = BitKernels(
 def build(model: Clauses, problem: Formula, divisor: int = 1) -> Instance:
     # Sums of scrambled codes, so that the order of the clauses does not matter.
     scrambled = np.arange(1, 2 * model.size + 1) * 0x5851F42D4C957F2D
-    instance = make_instance(problem, model, 0, model.clause_count, maximise=False, divisor=divisor)
+    instance = make_instance(problem, model, 0, model.clause_count, divisor=divisor)
     sums = np.add.reduceat((scrambled ^ scrambled >> 29)[model.codes], model.clause_starts[:-1])
     instance.fingerprint = fingerprint(model.size, np.sort(sums ^ model.weight))
     return instance

@@ -158,6 +158,8 @@ def _solve(solver: Hboa, values: Values, trial: Trial, budget: Budget, seed: int
         size=size,
         reset=address_of(family.kernels["reset"]),
         real=family.real,
+        black_box=family.black_box,
+        evaluation_steps=prices.UNIT,
         penalty=PENALTY.default,
         evaluation_limit=UNLIMITED if by_work else amount,
         step_limit=amount * prices.UNIT if by_work else UNLIMITED,
@@ -186,7 +188,7 @@ def _solve(solver: Hboa, values: Values, trial: Trial, budget: Budget, seed: int
     address_of(run_on_bits)
     with Stopwatch(search, budget.seconds, solver.watcher, best) as stopwatch:
         run_kernel(run_on_bits, search, population)
-    check_runs([instance], bool(search.failed))
+    check_runs([instance], search)
     solution = KIND.solutions(search)[0] if search.found_at else None
     solved = reaches_optimum(instance, best())
     run = Run(instance.name, best(), solution, search.children, solved, search.found_at)

@@ -12,7 +12,6 @@ from metaopt.core.kind import Cells, Kind
 from metaopt.core.moves import look
 from metaopt.errors import located
 from metaopt.kinds.bits import black_box, cells, moves, room, runs
-from metaopt.kinds.bits.buckets import new_buckets
 from metaopt.kinds.bits.state import BitKernels, BitSearch, BitString
 from metaopt.problems.documents import Document
 
@@ -35,8 +34,6 @@ class Bits(Kind):
     def new_search(
         self, problem: Any, upkeep: frozenset[str], runs: int, given: Sequence[Any], **fields: Any
     ) -> BitSearch:
-        if problem.is_bucketed and {"tabu", "alone"} <= upkeep:
-            fields["buckets"] = new_buckets(problem.size, problem.span)
         return room.new_search(problem, upkeep, runs, given, **fields)
 
     def new_member(self, family: Family, problem: Any, upkeep: frozenset[str]) -> BitString:
@@ -74,16 +71,10 @@ class Bits(Kind):
 
     move_numbers = 1
 
-    def objective_family(self, name: str, has_neighbours: bool = False, **fields: Any) -> Family:
-        kernels = black_box.KERNELS if fields["black_box"] else black_box.INCREMENTAL_KERNELS
-        kernels = kernels | black_box.NEIGHBOUR_KERNELS if has_neighbours else kernels
-        return bit_family(name, kernels, new_member=black_box.new_member, is_called=True, **fields)
+    called = black_box
 
-    def objective_problem(self, values: int, **fields: Any) -> Any:
-        return black_box.BlackBox(**fields)
-
-    def random_solutions(self, rng: np.random.Generator, count: int, size: int, values: int) -> Any:
-        return rng.integers(2, size=(count, size))
+    def new_family(self, name: str, kernels: Any, **fields: Any) -> Family:
+        return bit_family(name, kernels, **fields)
 
     def random_move(self, rng: Any, solution: Any, values: int) -> tuple[Any, Any, Any] | None:
         move = (int(rng.integers(len(solution))),)
@@ -95,5 +86,6 @@ KIND = Bits()
 
 def bit_family(name: str, kernels: BitKernels, **fields: Any) -> Family:
     roles: Any = kernels | by_role(look, runs.restore, runs.restart)
-    fields.setdefault("solvers", tuple(_SOLVERS))
+    # hBOA would not see a violation that a total hides.
+    fields.setdefault("solvers", tuple(_SOLVERS)[: 1 if "violation" in kernels else None])
     return Family(name, kind=KIND, kernels=roles, **fields)

@@ -90,7 +90,7 @@ def sample(
     space: Any = Workspace(solver, program, values, trials, unlimited, seed, False, samples=room)
     space.link(sample_children, is_whole=False, lasting=True)
     space.code.run(space.batch, space.search)
-    check_runs([instance], bool(space.search.failed))
+    check_runs([instance], space.search)
     pairs = space.search.samples.reshape(len(trials), 2, -1)
     return pairs[:, 0], pairs[:, 1]
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from metaopt.core.room import search_room
+from metaopt.kinds.bits.buckets import new_buckets
 from metaopt.kinds.bits.ordering import words_per_set
 from metaopt.kinds.bits.state import NEVER_FREE, NOISE, BitProblem, BitSearch
 from metaopt.native.lanes import LANES
@@ -23,6 +24,8 @@ def new_search(
     problem: BitProblem, upkeep: frozenset[str], runs: int, given: Sequence[Any], **fields: Any
 ) -> BitSearch:
     size = problem.size
+    if problem.is_bucketed and {"tabu", "alone"} <= upkeep:
+        fields["buckets"] = new_buckets(size, problem.span)
     is_spare = np.arange(size + 1 if "cells" in upkeep else 0) == 0
     return BitSearch(
         **search_room(problem, upkeep - {"cells", "noise"}) | fields,

@@ -72,4 +72,4 @@ class BitGa(GeneticAlgorithm):
         return profile_flips(self, program, values, pool, seed)
 
     def export(self, program: Program, parameters: Values) -> str:
-        return python_module(program, parameters, self.family, parts_for(program, self.family))
+        return python_module(self, program, parameters, parts_for(program))

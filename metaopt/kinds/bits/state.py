@@ -1,7 +1,7 @@
 """The blocks of a run on bit strings, and what a family of them provides."""
 
 from collections.abc import Callable
-from typing import TypedDict
+from typing import Annotated, TypedDict
 
 from metaopt.core.state import Member, Problem, Search
 from metaopt.machine.table import Frame
@@ -26,7 +26,9 @@ class BitKernels(TypedDict, total=False):
     repair: Callable[..., None]  # make the child feasible and maximal
     merge: Callable[..., None]  # flip the clusters that gain, given `search.merged`
     outcome: Callable[..., float]  # (test): how well the member does on it, in 0..1
-    cheapness: Callable[..., float]  # (position): 1 over what setting it costs, in typical moves
+    cheapness: Callable[
+        ..., float
+    ]  # (position): 1 over its cost on its dearer side, in typical moves
     saving: Callable[..., float]  # (position); a family with it keeps the member's `costly`
     pick_near: Callable[..., int]  # (position): one that interacts with it
     disturb: Callable[..., None]  # (position): add 1 to `search.unrest` at each of those
@@ -47,6 +49,7 @@ class BitProblem(Problem):
     many_flips: Fixed  # from this many on, scoring afresh is quicker than flipping; 0 if never
     keeps_pulls: Setting  # the family keeps `BitString.pulls`
     is_bucketed: Setting  # see metaopt.kinds.bits.buckets
+    pulls_per_unit: Annotated[float, "fixed"]  # where totals are real
     span: Fixed  # no pull is larger
 
 
@@ -120,6 +123,7 @@ class BitSearch(Search):
     keeps_near: Setting
     keeps_unrest: Setting
     keeps_tabu: Setting
+    keeps_scans: Setting
     keeps_strains: Setting
 
     ordered_count: Fixed

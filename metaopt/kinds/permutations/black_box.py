@@ -2,19 +2,24 @@
 
 from typing import Any
 
+import numpy as np
+
+from metaopt.core import prices
 from metaopt.core.black_box import (
     Called,
     Copied,
     copied_room,
     copy_afresh,
+    gain_by_delta,
     pick_neighbour,
+    total_for,
     total_of,
     update_state,
-    value_after,
+    violation_of_child,
 )
-from metaopt.core.reals import encode_real
+from metaopt.core.moves import settle, spend_looks
 from metaopt.kinds.permutations.moves import swapped_places
-from metaopt.kinds.permutations.rearranging import misplaced, shift
+from metaopt.kinds.permutations.rearranging import misplaced, put, shift
 from metaopt.kinds.permutations.state import (
     UNKNOWN,
     Ordering,
@@ -22,50 +27,79 @@ from metaopt.kinds.permutations.state import (
     OrderProblem,
     OrderSearch,
 )
+from metaopt.native.blocks import Int32s
 from metaopt.native.intrinsics import call, choose
 from metaopt.native.jit import inlined, outlined
+from metaopt.problems.own_problems import is_quick, typical_loss
 
+_MOST_PAIRS = 1 << 20
 _MOST_FOLLOWED = 4  # places that have changed; beyond that the objective is quicker than swaps
 
 
 class BlackBox(Called, OrderProblem):
-    pass
+    order_count: int
+    orders: Int32s  # the items by each feature, up and down
 
 
 class Argument(Copied, Ordering):
-    pass
+    # The last swap that was scored, until the copy changes. A swap that is made asks for it again.
+    known_swap: int
+    known_gain: float
+
+
+def random_solutions(rng: Any, count: int, size: int, values: int) -> Any:
+    return np.argsort(rng.random((count, size)))
+
+
+def new_problem(own: Any, values: int, **fields: Any) -> BlackBox:
+    (order,) = random_solutions(np.random.default_rng(0), 1, size := fields["size"], values)
+
+    def swap(at: int) -> Any:
+        return at + 1 < size and ((at, at + 1), [order[at + 1], order[at]], (at, at + 1))
+
+    if is_quick(fields):
+        fields["scale"] = typical_loss(own, order, swap)
+    orders = [np.argsort(sign * row, kind="stable") for row in own.features for sign in (1, -1)]
+    pairs = min(1 << (size**2 // 2).bit_length(), _MOST_PAIRS)
+    return BlackBox(**fields, pair_count=pairs, order_count=len(orders), orders=np.array(orders))
 
 
 def new_member(problem: BlackBox, upkeep: frozenset[str], **fields: Any) -> Argument:
     return Argument(**fields, **copied_room(problem))
 
 
-def evaluate(search: OrderSearch, problem: BlackBox, member: Argument) -> None:
-    member.total = total_of(search, problem, member, member.order, -1, 0)
+@inlined
+def _note_in_step(member: Argument) -> None:
+    member.is_moved = member.known_swap = 0
 
 
-def best_place(search: OrderSearch, problem: BlackBox, member: Argument, count: int) -> int:
-    """The objective sees whole permutations, with the other lifted items at the end."""
-    best, most = 0, 0
-    for place in range(count):
-        shift(search, place - 1 if place else count - 1, place)
-        call(search.evaluate, search, problem, member)
-        if member.total > most or not place:
-            best, most = place, member.total
-    return best
+def reset(search: OrderSearch, problem: BlackBox, member: Argument) -> None:
+    if not search.black_box:
+        copy_afresh(search, problem, member, member.order)
+        _note_in_step(member)
 
 
-def reset_state(search: OrderSearch, problem: BlackBox, member: Argument) -> None:
-    copy_afresh(search, problem, member, member.order)
-    member.is_moved = False
+@inlined
+def _gain(search: OrderSearch, problem: BlackBox, member: Argument, first: int, last: int) -> float:
+    if member.known_swap != first << 32 | last:
+        member.known_swap = first << 32 | last
+        search.steps += prices.USERS_SPAN * (last - first)
+        member.known_gain = gain_by_delta(search, problem, member, first, last)
+    return member.known_gain
+
+
+@inlined
+def _trade_copied(member: Argument, first: int, last: int) -> None:
+    member.copy[first], member.copy[last] = member.copy[last], member.copy[first]
 
 
 @inlined
 def _swap_copied(
     search: OrderSearch, problem: BlackBox, member: Argument, first: int, last: int
 ) -> None:
-    member.value = value_after(search, problem, member, first, last)
-    member.copy[first], member.copy[last] = member.copy[last], member.copy[first]
+    member.value += _gain(search, problem, member, first, last)
+    member.known_swap = 0
+    _trade_copied(member, first, last)
     update_state(search, problem, member, first, last)
 
 
@@ -79,45 +113,105 @@ def _catch_up(search: OrderSearch, problem: BlackBox, member: Argument) -> None:
         place = search.spare[index]
         while member.copy[place] != member.order[place]:
             _swap_copied(search, problem, member, place, member.place[member.copy[place]])
-    member.is_moved = False
+    _note_in_step(member)
 
 
-def evaluate_by_delta(search: OrderSearch, problem: BlackBox, member: Argument) -> None:
+def evaluate(search: OrderSearch, problem: BlackBox, member: Argument) -> None:
+    if search.black_box:
+        member.total = total_of(search, problem, member, member.order, -1, 0)
+        return
     if member.is_moved:
         _catch_up(search, problem, member)
-    member.total = encode_real(member.value)
+    member.total = total_for(search, problem, member, member.value)
 
 
-def probe_by_delta(search: OrderSearch, problem: BlackBox, member: Argument) -> int:
+def probe(search: OrderSearch, problem: BlackBox, member: Argument) -> int:
     first, last = swapped_places(search)
-    if first < 0:
+    if first < 0 or search.black_box:
         return UNKNOWN
     if member.is_moved:
         _catch_up(search, problem, member)
-    return encode_real(value_after(search, problem, member, first, last))
+    value = member.value + _gain(search, problem, member, first, last)
+    if problem.constraints:
+        _trade_copied(member, first, last)
+    total = total_for(search, problem, member, value)
+    if problem.constraints:
+        _trade_copied(member, first, last)
+    return total
 
 
-def best_place_by_delta(
+@inlined
+def _best_place_by_delta(
     search: OrderSearch, problem: BlackBox, member: Argument, count: int
 ) -> int:
     """The item goes through every place of the copy, by swaps of neighbours."""
-    _catch_up(search, problem, member)
-    best, most, member.is_moved = count - 1, member.value, True
+    if member.is_moved:
+        _catch_up(search, problem, member)
+    best, most = count - 1, total_for(search, problem, member, member.value)
+    member.is_moved, member.moved_first, member.moved_end = True, 0, count
     for place in range(count - 2, -1, -1):
         _swap_copied(search, problem, member, place, place + 1)
-        best, most = choose(member.value > most, place, best), max(member.value, most)
+        total = total_for(search, problem, member, member.value)
+        best, most = choose(total > most, place, best), max(total, most)
     return best
+
+
+def best_place(search: OrderSearch, problem: BlackBox, member: Argument, count: int) -> int:
+    """The objective sees whole permutations, with the other lifted items at the end."""
+    if not search.black_box:
+        return _best_place_by_delta(search, problem, member, count)
+    best, most = 0, 0
+    for place in range(count):
+        shift(search, place - 1 if place else count - 1, place)
+        call(search.evaluate, search, problem, member)
+        if member.total > most or not place:
+            best, most = place, member.total
+    return best
+
+
+@inlined
+def _take_order(search: OrderSearch, problem: BlackBox, number: int) -> None:
+    for place in range(problem.size):
+        put(search, place, problem.orders[number * problem.size + place])
+
+
+def construct(search: OrderSearch, problem: BlackBox, member: Argument) -> None:
+    """The best of the orders by a feature."""
+    best, most = -1, 0
+    for number in range(problem.order_count):
+        if spend_looks(search, 1):
+            _take_order(search, problem, number)
+            total = total_of(search, problem, member, member.order, -1, 0)
+            if best < 0 or total > most:
+                best, most = number, total
+    if best >= 0:
+        _take_order(search, problem, best)
+
+
+def violation(search: OrderSearch, problem: BlackBox, member: Argument) -> float:
+    settle(search)
+    if member.is_moved and not search.black_box:
+        _catch_up(search, problem, member)
+    return violation_of_child(search, problem, member, member.order)
+
+
+def pair_slot(problem: BlackBox, one: int, other: int) -> int:
+    """In a long permutation, pairs share places."""
+    later = max(one, other)
+    return ((later * (later - 1) >> 1) + min(one, other)) & (problem.pair_count - 1)
 
 
 def pick_close(search: OrderSearch, problem: BlackBox, item: int) -> int:
     return pick_neighbour(search, problem, item)
 
 
-KERNELS = OrderKernels(evaluate=evaluate, best_place=best_place)
-INCREMENTAL_KERNELS = OrderKernels(
-    reset=reset_state,
-    evaluate=evaluate_by_delta,
-    probe=probe_by_delta,
-    best_place=best_place_by_delta,
+FAVOURITE = "swap-annealing"
+KERNELS = OrderKernels(
+    reset=reset,
+    evaluate=evaluate,
+    probe=probe,
+    best_place=best_place,
+    construct=construct,
+    pair_slot=pair_slot,
 )
 NEIGHBOUR_KERNELS = OrderKernels(pick_close=pick_close)

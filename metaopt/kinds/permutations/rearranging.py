@@ -58,9 +58,18 @@ def _save(search: OrderSearch, first: int, end: int) -> None:
 
 
 @inlined
+def note_moved(search: OrderSearch, first: int, end: int) -> None:
+    member = search.member
+    if search.real:  # only users' problems ask where, and they are no cycles
+        member.moved_first = min(first, choose(member.is_moved, member.moved_first, first))
+        member.moved_end = max(end, choose(member.is_moved, member.moved_end, end))
+    member.is_moved = True
+
+
+@inlined
 def will_change(search: OrderSearch, first: int, count: int) -> None:
     """So many places from the first, going round."""
-    search.member.is_moved = True
+    note_moved(search, first, first + count)
     if search.keeps_alone and search.may_reject:
         _save(search, first, min(first + count, search.size))
         _save(search, 0, max(first + count - search.size, 0))
@@ -79,7 +88,7 @@ def restore_saved(search: OrderSearch) -> None:
         first = search.saved_pages[index] * PAGE
         for place in range(first, min(first + PAGE, search.size)):
             put(search, place, search.saved[place])
-        search.member.is_moved = True
+        note_moved(search, first, min(first + PAGE, search.size))
     search.steps += prices.ENTRY * PAGE * search.saved_count
     forget_saved(search)
 
@@ -156,12 +165,12 @@ def shift(search: OrderSearch, place: int, target: int) -> None:
 
 @inlined
 def misplaced(search: OrderSearch, order: Any) -> int:
-    """How many places another order differs in. They are listed in `search.spare`."""
-    count = 0
-    for place in range(search.size):
+    """How many of the moved places another order differs in. `search.spare` lists them."""
+    count, first, end = 0, search.member.moved_first, search.member.moved_end
+    for place in range(first, end):
         search.spare[count] = place
         count += order[place] != search.member.order[place]
-    search.steps += 2 * prices.BRANCH + prices.ENTRY * search.size
+    search.steps += 2 * prices.BRANCH + prices.ENTRY * (end - first)
     return count
 
 

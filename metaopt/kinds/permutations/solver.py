@@ -1,7 +1,7 @@
 """The GA on permutations: its starting points and its exports."""
 
 from metaopt.exporting.module import python_module
-from metaopt.kinds.permutations.exported import parts_for
+from metaopt.kinds.permutations.exported import PARTS
 from metaopt.kinds.permutations.sketches import all_sketches
 from metaopt.machine.program import Program
 from metaopt.operator_file import Operator
@@ -32,4 +32,4 @@ class PermutationGa(GeneticAlgorithm):
         return list(filter(self.can_run, all_sketches(self.family, expert)))
 
     def export(self, program: Program, parameters: Values) -> str:
-        return python_module(program, parameters, self.family, parts_for(program, self.family))
+        return python_module(self, program, parameters, PARTS)

@@ -33,6 +33,7 @@ class OrderKernels(TypedDict, total=False):
     chain: Callable[..., None]  # (depth, breadth)
     burden: Callable[..., float]  # (item): its part in the cost, in typical moves
     pick_close: Callable[..., int]  # takes (search, problem, item): one of its neighbours
+    pair_slot: Callable[..., int]  # takes (problem, item, item): their place in `banned_until`
     pick_pair: Callable[..., int]  # an item, with another in `search.partner`; or -1
 
 
@@ -50,6 +51,8 @@ class OrderProblem(Problem):
 class Ordering(Member):
     is_stale: int  # `total` has not followed the last moves
     is_moved: int  # set by every move, for a family whose state catches up only when it is read
+    moved_first: int  # and between which cuts
+    moved_end: int
     is_unsearched: int  # no local search has been through it yet
     order: Int32s  # the item in each place
     place: Int32s  # the inverse
@@ -65,6 +68,7 @@ class OrderSearch(Search):
     best_place: Setting
     descend: Setting
     chain: Setting
+    pair_slot: Setting
     keeps_awake: Setting
     keeps_swaps: Setting  # the gain of every swap
 

@@ -6,7 +6,7 @@ from metaopt.core import prices
 from metaopt.core.clock import is_out_of_time
 from metaopt.core.moves import fitness_of, settle, update_history
 from metaopt.core.state import Search
-from metaopt.native.intrinsics import call
+from metaopt.native.intrinsics import call, call_for_float
 from metaopt.native.jit import inlined, rare
 from metaopt.native.random import below
 from metaopt.solvers.ga.settings import ACCEPTANCES
@@ -104,25 +104,35 @@ def stop_at_bound(batch: Batch, search: Search) -> None:
         search.evaluation_limit = 0
 
 
+@inlined
+def _is_record(search: Search, excess: float) -> bool:
+    is_higher = (excess == search.best_excess) & (search.total > search.best_total)
+    return (excess < search.best_excess) | is_higher
+
+
 @rare
-def _keep_record(batch: Batch, search: Search) -> None:
-    search.best_total, search.best_excess = search.total, search.excess
+def _keep_record(batch: Batch, search: Search) -> bool:
+    """A hidden violation is only looked for in a child that would be a record without it."""
+    total, excess = search.total, search.excess
+    if search.violation:
+        excess = call_for_float(search.violation, search, search.problem, search.member)
+        search.total = total
+        if not _is_record(search, excess):
+            return False
+    search.best_total, search.best_excess = total, excess
     search.best_child, batch.best_steps = search.children, search.steps
     batch.best_found_at = search.children + (0 if batch.budget_in_steps else search.looks)
     if search.keeps_best:
         call(search.record, search)
-    if batch.trace_room and not search.excess:
+    if batch.trace_room and not excess:
         _trace(batch, search)
     stop_at_bound(batch, search)
+    return True
 
 
 @inlined
 def keep_if_record(batch: Batch, search: Search) -> bool:
-    is_higher = (search.excess == search.best_excess) & (search.total > search.best_total)
-    is_record = (search.excess < search.best_excess) | is_higher
-    if is_record:
-        _keep_record(batch, search)
-    return is_record
+    return _is_record(search, search.excess) and _keep_record(batch, search)
 
 
 @rare

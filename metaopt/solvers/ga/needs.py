@@ -28,3 +28,11 @@ class Needs(NamedTuple):
             features,
             {"ordered_features": sorted(map(family.features.index, ordered))} if ordered else {},
         )
+
+
+def standing_kernels(family: Family, *, selects: bool) -> Kernels:
+    """Those that a run calls whatever its program. It `selects` by a scheme that reads tests."""
+    assert family.kind
+    roles = (*family.kind.family_roles, "violation", *["outcome"] * selects)
+    own = {role: family.kernels[role] for role in roles if role in family.kernels}
+    return {**family.kind.kernels, **own}

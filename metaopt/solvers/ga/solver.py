@@ -17,7 +17,7 @@ from metaopt.core.kind import Kind
 from metaopt.core.reals import decode_reals, encode_reals
 from metaopt.errors import InputError
 from metaopt.machine.program import Program
-from metaopt.native.blocks import Int64s
+from metaopt.native.blocks import Int64s, fields_of
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Space, Values
 from metaopt.problems.objectives import check_runs
@@ -33,7 +33,7 @@ _LEAST_PER_POSITION = 20
 _WORK_PER_EVALUATION = 2  # roughly, for a compiled objective
 _CHEAP_SIZE = 250  # beyond this, copying and crossing solutions outweigh that
 _WORK_PER_PYTHON_CALL = 300
-_POSITIONS_PER_WORK = 8  # of a compiled objective that reads them all
+_CHEAP_CALL, _CHEAP_POSITION = 4e-6, 8e-9  # seconds, when it is called from Python
 _USUAL_POPULATION = 50
 _LONG_RUN = 0.01 * prices.STEPS_PER_SECOND / prices.UNIT  # it repays compiling the whole loop
 
@@ -71,7 +71,7 @@ class GeneticAlgorithm(Solver):
 
     @cached_property
     def declared(self) -> Space:
-        constrained = "slack" in self.family.kernels
+        constrained = self.family.kernels.keys() & {"slack", "violation"}
         return settings.parameters_for(self.kind) + ((settings.PENALTY,) if constrained else ())
 
     @property
@@ -90,6 +90,23 @@ class GeneticAlgorithm(Solver):
         is_counted = self.published or self.family.black_box or not self.family.compiled
         return "evaluations" if is_counted else "work"
 
+    @property
+    def judged_cost(self) -> str:
+        """Beside a cheap objective, the operator's own time counts."""
+        family, cheap = self.family, _CHEAP_CALL + _CHEAP_POSITION * self.size
+        is_cheap = family.black_box and family.compiled and family.call_seconds < cheap
+        return "work" if is_cheap and not self.published else self.usual_cost
+
+    def evaluation_steps(self, cost: str, size: int) -> int:
+        """What a call of a user's objective is charged."""
+        is_timed = cost == "work" and self.family.black_box and self.family.compiled
+        return prices.UNIT + prices.OBJECTIVE_ENTRY * size * is_timed
+
+    def usual_budget(self, cost: str) -> Budget:
+        return (
+            super().usual_budget(cost).times(self.evaluation_steps(cost, self.size) / prices.UNIT)
+        )
+
     def measure(self, budget: Budget) -> str:
         return self.family.measure
 
@@ -98,7 +115,11 @@ class GeneticAlgorithm(Solver):
         if not self.family.compiled:
             work *= _WORK_PER_PYTHON_CALL
         elif self.family.black_box:
-            work *= 1 + self.size / _POSITIONS_PER_WORK
+            work *= (
+                1
+                if budget.cost == "work"
+                else self.evaluation_steps("work", self.size) / prices.UNIT
+            )
         elif budget.cost != "work":
             work *= _WORK_PER_EVALUATION * max(self.size / _CHEAP_SIZE, 1)
         return work * prices.UNIT / prices.STEPS_PER_SECOND
@@ -123,6 +144,11 @@ class GeneticAlgorithm(Solver):
             cause = f"needs an outcome for each test, and {self.family.name} problems have none"
             raise InputError(f"{scheme} selection {cause}")
 
+    def coded(self, values: Values) -> dict[str, Any]:
+        """The parameters as a batch's fields."""
+        own = [each for each in self.declared if each.name in fields_of(Batch)]
+        return {each.name: each.code(values[each.name]) for each in own}
+
     def panel(self) -> list[Operator]:
         own = [replace(load_operator(given), tier="expert") for given in self.family.experts]
         for operator in own:
@@ -138,7 +164,7 @@ class GeneticAlgorithm(Solver):
             divisors = np.array([instance.divisor for instance in instances], float)
             totals = self._decoded(batch.totals).astype(float)
             for at in np.flatnonzero(batch.excesses):
-                totals[at] = instances[at].problem.fallback_total
+                totals[at] = self._decoded(np.array([instances[at].problem.fallback_total])).item()
             magnitudes = divisors * [instance.magnitude for instance in instances]
             signs = [1 if instance.maximise else -1 for instance in instances]
             outcomes["value"][rows] = signs * totals / divisors
@@ -233,7 +259,7 @@ class GeneticAlgorithm(Solver):
             if self.searching and not self.family.black_box:
                 space.usage.seconds += stopwatch.seconds
             if self.family.is_called:
-                check_runs([trial.instance for trial in alike], bool(space.search.failed))
+                check_runs([trial.instance for trial in alike], space.search)
             if is_noisy or (solving and self.family.is_called and not self.family.black_box):
                 self._rescore(space, alike, seed)
             yield rows, space, stopwatch
@@ -241,7 +267,8 @@ class GeneticAlgorithm(Solver):
     def _rescore(self, space: Workspace, trials: Sequence[Trial], seed: int) -> None:
         """The best value seen has had luck with noise, or gathered the rounding of deltas."""
         seen, solutions = decode_reals(space.batch.totals), self.kind.solutions(space.search)
-        for at, (instance, repeat, _) in enumerate(trials):
+        for at in np.flatnonzero(space.batch.excesses == 0).tolist():
+            instance, repeat, _ = trials[at]
             with instance.seeded(seed, repeat, 1):
                 seen[at] = instance.rescored(self.kind.parse(solutions[at]), seen[at])
         space.batch.totals[:] = encode_reals(seen)

@@ -9,31 +9,26 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from metaopt.core import prices
-from metaopt.core.state import UNLIMITED, Features, Member
-from metaopt.errors import InputError
+from metaopt.core.state import UNLIMITED, Features
 from metaopt.machine.assembler import ENTRY, KEPT_PROGRAMS
 from metaopt.machine.compiler import CompiledProgram, compile_into, compile_loop, compile_program
 from metaopt.machine.program import Program, shape_of
-from metaopt.native.blocks import fields_of, setting_names
-from metaopt.native.lanes import LANES
+from metaopt.native.blocks import setting_names
 from metaopt.native.linking import Kernel, address_of
+from metaopt.native.replicas import replicas
 from metaopt.parameters import Values
 from metaopt.problems.splits import Trial
 from metaopt.selection.schemes import make_selection
-from metaopt.solvers.ga.needs import Needs
+from metaopt.solvers.ga.batches import new_batch, slot_count
+from metaopt.solvers.ga.needs import Needs, standing_kernels
 from metaopt.solvers.ga.settings import DIRECT_SELECTIONS, PENALTY
-from metaopt.solvers.ga.state import NOISE_QUANTILES, Batch
+from metaopt.solvers.ga.state import Batch
 from metaopt.solvers.interface import Budget
 
 if TYPE_CHECKING:
     from metaopt.solvers.ga.solver import GeneticAlgorithm
 
-MAX_POPULATION_BYTES = 8 << 30
-_CACHE_LINE = 64
 _COMPILING_SECONDS = 1.0  # of quick code, after which the whole loop is likely to pay
-_NOISE = -np.log((np.arange(NOISE_QUANTILES) + 0.5) / NOISE_QUANTILES).astype(np.float32)
-_RESULTS = ("totals", "excesses", "children", "looks", "moves", "steps", "trace_lengths")
-_RESULTS += ("found_at", "found_steps", "at_bound")  # type: ignore[assignment]
 _NO_FEATURES = Features()
 _background = ThreadPoolExecutor()
 
@@ -74,6 +69,7 @@ class Workspace:
         **fields: Any,
     ) -> None:
         self._solver, self._program, self._problem = solver, program, trials[0].instance.problem
+        self._instance = trials[0].instance
         family, kind, size = solver.family, solver.kind, trials[0].instance.size
         amount, by_work = budget.for_size(size), budget.cost == "work"
         # A population that the budget cannot fill never breeds, so the rest needs no memory.
@@ -92,11 +88,12 @@ class Workspace:
             real=family.real,
             may_reject=values["acceptance"] != "always",
             limits_looks=family.black_box or not by_work,
+            evaluation_steps=solver.evaluation_steps(budget.cost, size),
             penalty=values.get("penalty", PENALTY.default),
         )
         member = kind.new_member(family, self._problem, needs.upkeep)
-        spares = (population if values["model"] == "generational" else 1) * (population > 1)
-        slots = self._allocate(member, population + spares)
+        settings = solver.coded(values) | {"population": population}
+        slots, self._members = replicas(member, slot_count(population, settings["model"]))
         self._selection = None
         if population > 1 and values["selection"] not in DIRECT_SELECTIONS:
             scheme, tests = values["selection"], self._problem.test_count
@@ -109,11 +106,11 @@ class Workspace:
         rows = list(map(family.features.index, needs.features))
         spent = [sum(table.seconds[row] for row in rows) for table in tables] or 0.0
         self.seconds_for_features = np.add([each.instance.setup_seconds for each in trials], spent)
-        own = [each for each in solver.declared if each.name in fields_of(Batch)]
-        settings = {each.name: each.code(values[each.name]) for each in own}
         trace_room = solver.traced * (4 * size + 1024)
-        self.batch = Batch(
-            **settings | {"population": population} | dict.fromkeys(_RESULTS, len(trials)),
+        self.batch = new_batch(
+            settings,
+            slots,
+            len(trials),
             is_given_start=bool(given),
             budget_in_steps=by_work,
             evaluation_limit=UNLIMITED if by_work else amount,
@@ -121,15 +118,9 @@ class Workspace:
             stops_at_bound=not solver.published,
             member_bytes=member.words.nbytes,
             seed=seed,
-            runs=len(trials),
             trace_room=trace_room,
             traces=2 * trace_room * len(trials),
             selector=self._selection or 0,
-            slots=slots,
-            fitness=len(slots) + LANES,
-            leaves=1 << (population - 1).bit_length(),
-            ranking=4 * population,
-            noise=_NOISE,
             problems=[trial.instance.problem.address for trial in trials],
             features=[table.block.address for table in tables]
             or [_NO_FEATURES.address] * len(trials),
@@ -145,27 +136,13 @@ class Workspace:
         words = (trial.instance.problem.words.size for trial in trials)
         return [min(dear * prices.DEAR_FEATURE * each, limit // 2) for each in words]
 
-    def _allocate(self, member: Member, count: int) -> Any:
-        stride = -(-member.words.nbytes // _CACHE_LINE) * _CACHE_LINE
-        if stride * count > MAX_POPULATION_BYTES:
-            limit = MAX_POPULATION_BYTES >> 30
-            raise InputError(f"this population would pass the limit of {limit} GiB; lower it")
-        self._members = np.zeros(stride * count + _CACHE_LINE, np.uint8)
-        start = -self._members.ctypes.data % _CACHE_LINE
-        rows = self._members[start : start + stride * count].reshape(count, stride)
-        rows[:, : member.header.nbytes] = member.header.view(np.uint8)
-        return rows.ctypes.data + stride * np.arange(count)
-
     def link(self, loop: Kernel, *, is_whole: bool, lasting: bool) -> None:
         """Whole code is faster, and takes longer to compile. The runs are the same either way."""
         family, kind, search = self._solver.family, self._solver.kind, self.search
-        roles = (*kind.family_roles, *["outcome"] * bool(self._selection))
-        own = {
-            **kind.kernels,
-            **{role: family.kernels[role] for role in roles if role in family.kernels},
-        }
+        own = standing_kernels(family, selects=bool(self._selection))
         kernels, names = {**own, **self._needs.kernels}, setting_names(type(search))
         settings = search.settings() | self.batch.settings() | self._problem.settings()
+        settings |= self._instance.linked
         settings |= {names[role]: kernel for role, kernel in kernels.items()}
         settings[setting_names(Batch)["operator"]] = ENTRY
         self.usage = _usage(shape_of(self._program), *settings.items())

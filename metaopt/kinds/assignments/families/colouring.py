@@ -41,6 +41,8 @@ class Edges:
 
     scale = 1.0
 
+    maximise = False
+
     def __init__(self, size: int, edges: Any, colours: int = 0) -> None:
         ends = np.reshape(edges, (-1, 2)).astype(np.int64)
         ends = ends[ends[:, 0] != ends[:, 1]]

@@ -42,7 +42,6 @@ def build(model: BinaryProgram) -> Instance:
         copy(model),
         key,
         problem.row_count,
-        maximise=model.maximise,
         divisor=int(model.divisor),
     )
     instance.model = model

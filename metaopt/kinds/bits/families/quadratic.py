@@ -257,7 +257,9 @@ def _fingerprint(entries: Entries) -> int:
 
 def _build(key: int, model: Quadratic, maximise: bool, divisor: int) -> Instance:
     problem = new_problem(model)
-    return make_instance(problem, model, key, problem.span, maximise=maximise, divisor=divisor)
+    instance = make_instance(problem, model, key, problem.span, divisor=divisor)
+    instance.maximise = maximise
+    return instance
 
 
 def _mirrored(entries: Entries) -> Any:

@@ -32,6 +32,7 @@ def _first_accepted(search: BitSearch, first: int, count: int, heat: float, draw
     """How many of these positions the Metropolis rule turns down before it accepts one."""
     if search.problem.keeps_pulls:
         search.steps += 2 * prices.LANES
+        heat *= search.problem.pulls_per_unit if search.real else 1.0
         accepted = mask_of(_gains(search, first) > lanes(search.noise, draws) * heat)
         refused: int = count_trailing_zeros(accepted | 1 << count)
         return refused if spend_looks(search, min(refused + 1, count)) else count
@@ -44,7 +45,7 @@ def _first_accepted(search: BitSearch, first: int, count: int, heat: float, draw
     return count
 
 
-@on_bits("Sweep", "oi", _SCANS | Trait.REMEMBERS, upkeep="noise breaks makes")
+@on_bits("Sweep", "oi", _SCANS | Trait.REMEMBERS, upkeep="noise scans breaks makes")
 def sweep(search: BitSearch, frame: Frame, temperature: float) -> float:
     """a = the next position, going round as PickSweep does, whose flip the Metropolis rule accepts
     at the temperature |b|, in units of a typical move; 0 if it accepts none of all n."""
@@ -122,7 +123,7 @@ def _greatest_probed(search: BitSearch, start: int) -> int:
     return greatest
 
 
-@on_bits("PickGreatest", "o", _SCANS, upkeep="tabu breaks makes")
+@on_bits("PickGreatest", "o", _SCANS, upkeep="tabu scans breaks makes")
 def pick_greatest(search: BitSearch, frame: Frame) -> float:
     """a = the position with the greatest Gain that is not tabu; a random one of equals."""
     if not search.problem.keeps_pulls:

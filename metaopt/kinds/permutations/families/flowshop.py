@@ -30,6 +30,8 @@ from metaopt.problems.documents import Document
 class Jobs:
     """Whole processing times, with a row for each job and a column for each machine."""
 
+    maximise = False
+
     def __init__(self, times: Any) -> None:
         self.times = np.asarray(times)
         self.size, self.machines = self.times.shape

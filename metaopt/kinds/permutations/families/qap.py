@@ -42,6 +42,8 @@ _STRUCTURES = ("uniform", "grid", "clustered")
 class Matrices:
     """Two square matrices of whole numbers: A between places, and B between items."""
 
+    maximise = False
+
     def __init__(self, a: Any, b: Any) -> None:
         self.a, self.b, self.size = np.asarray(a), np.asarray(b), len(a)
         self.scale = float(self.a.std() * self.b.std() * math.sqrt(self.size)) or 1.0

@@ -41,6 +41,8 @@ class Cities:
     scale: float
     spacing: Any  # each city's mean distance to its two nearest
 
+    maximise = False
+
     def __init__(self, points: Any, metric: str = "EUC_2D") -> None:
         self.coordinates, self.metric = np.asarray(points, float), METRICS.index(metric)
         self.size, self.matrix = len(points), np.zeros((0, 0), np.int64)
