@@ -36,15 +36,14 @@ def compare(operator):
     table, instance.setup_seconds = instance.feature_table, 0.0
     if table:
         table.seconds = dict.fromkeys(table.seconds, 0.0)
+    scale = instance.divisor / getattr(model, "divisor", 1)
+    scale *= 1 if instance.maximise == getattr(model, "maximise", True) else -1
     for seed in range(RUNS):
         budget = {"budget": pilot.evaluations, "time": 100, "seed": seed}
         (run,) = metaopt.solve(problems, operator, **budget, **options).runs
         began = time.process_time()
         solution, value = names["solve"](model, pilot.evaluations, seed)
-        seconds, scale = (
-            time.process_time() - began,
-            instance.divisor / getattr(model, "divisor", 1),
-        )
+        seconds = time.process_time() - began
         is_same = run.best == value is None or np.array_equal(
             solution, family.kind.parse(run.solution or "")
         )

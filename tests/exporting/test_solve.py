@@ -43,6 +43,7 @@ def runs_of_both(operator, family, evaluations, compiled, settings=None):
     (run,) = metaopt.solve(problems, operator, seed=3, **options).runs
     solution, value = names["solve"](copy.copy(instance.model), evaluations, 3, compiled)
     scale = instance.divisor / getattr(instance.model, "divisor", 1)
+    scale *= 1 if instance.maximise == getattr(instance.model, "maximise", True) else -1
     own = run.solution and family.kind.parse(run.solution).tolist(), run.best
     return own, (None, None) if value is None else (solution.tolist(), value / scale)
 
@@ -83,7 +84,8 @@ def test_compiled_it_repeats_the_products_run():
     ],
 )
 def test_a_users_class_is_solved_with_its_delta_and_constraints(kind, operator):
-    names, problem = exported(operator), replace(own_class(kind), constraints=limits)
+    names = exported(operator, settings={"start": "random"})
+    problem = replace(own_class(kind), constraints=limits)
     found = [
         names["solve"](names["OwnProblem"](problem, TABLE), 300, seed, False) for seed in range(12)
     ]

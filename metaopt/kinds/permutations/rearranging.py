@@ -166,7 +166,9 @@ def shift(search: OrderSearch, place: int, target: int) -> None:
 @inlined
 def misplaced(search: OrderSearch, order: Any) -> int:
     """How many of the moved places another order differs in. `search.spare` lists them."""
-    count, first, end = 0, search.member.moved_first, search.member.moved_end
+    count, first, end = 0, 0, search.size
+    if search.real:
+        first, end = search.member.moved_first, search.member.moved_end
     for place in range(first, end):
         search.spare[count] = place
         count += order[place] != search.member.order[place]
