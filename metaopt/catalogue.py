@@ -29,7 +29,8 @@ def family_modules() -> list[ModuleType]:
 
 @cache
 def load_instructions() -> None:
-    for pattern in ("machine/instructions/*", "kinds/*/instructions/*", "solvers/*/variation"):
+    solvers = "solvers/*/variation", "solvers/*/steering"
+    for pattern in ("machine/instructions/*", "kinds/*/instructions/*", *solvers):
         _modules(f"{pattern}.py")
 
 

@@ -88,6 +88,7 @@ def _parser() -> argparse.ArgumentParser:
     solve.add_argument("--operator", help=f"{_OPERATOR_HELP} (default: the best shipped one)")
     solve.add_argument("--runs", metavar="N", help="in all (default: one for each instance)")
     solve.add_argument("--ioh-log", metavar="DIR", help="write the runs for IOHanalyzer")
+    solve.add_argument("--log", metavar="CSV", help="write a row for each generation of PushGP")
     solve.add_argument("--test", metavar="TABLE", help="test cases for a program or formula")
     solve.add_argument("--time", metavar="2s", help="the CPU time of each run")
     solve.add_argument("--save", metavar="PATH", help="keep the best solution of each instance")

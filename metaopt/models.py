@@ -9,7 +9,7 @@ import tomli_w
 from metaopt.errors import located
 from metaopt.files import parse_toml, read_text, write_new
 
-FORMAT = 2
+FORMAT = 3
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Answers:
     columns: list[str]
     rows: list[list[Any]]  # None where a program left no answer
     accuracy: float | None  # the share of rows that are right, if the inputs came with answers
+    rmse: float | None = None  # in its place, for regression
 
     def to_json(self) -> dict[str, Any]:
         return asdict(self)

@@ -30,6 +30,7 @@ class Parameter:
     when: Mapping[str, Any] = field(default_factory=dict, compare=False)
     identity: bool = False  # it says what the operator is, so tuning never changes it
     quiet: bool = False  # at its default it is not worth storing, and another class may differ
+    takes_function: bool = False  # in place of text that names one
 
     def check(self, given: Any) -> Any:
         """The value, which may come as text, in the parameter's own type."""
@@ -39,6 +40,8 @@ class Parameter:
             if text not in allowed:
                 raise InputError(f"{self.name} must be one of {', '.join(allowed)}, not {given!r}")
             return text if self.choices else text == "true"
+        if self.takes_function and callable(given):
+            return given
         if isinstance(self.default, str):
             return ",".join(map(str, given)) if isinstance(given, list | tuple) else str(given)
         whole, (low, high) = isinstance(self.default, int), self.limits

@@ -9,6 +9,7 @@ import copy
 import logging
 import sys
 import time
+from dataclasses import replace
 
 import numpy as np
 from tabulate import tabulate
@@ -22,13 +23,13 @@ RUNS, SECONDS = 8, 0.03
 
 
 def compare(operator):
-    family = home_family(operator)
+    family = home_family(operator) or home_family(replace(operator, problems=()))
     (instance,) = load_class(family.name).examples()[:1]
     instance.fingerprint, names = 0, {}
     problems = ProblemClass(family.name, family, instances=[instance])
     options = {"cost": "evaluations", "jobs": 1}
     (pilot,) = metaopt.solve(problems, operator, time=SECONDS, **options).runs
-    exec(metaopt.export(operator).source, names)
+    exec(metaopt.export(operator, problem=family.name).source, names)
     model, began = copy.copy(instance.model), time.process_time()
     names["solve"](model, 10)
     compiling, rows = time.process_time() - began, []

@@ -6,8 +6,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from metaopt.classification.rules import Classifier, Rule, decision_text, first_that_holds
+from metaopt.classification.rules import (
+    Classifier,
+    Rule,
+    Vote,
+    decision_text,
+    first_that_holds,
+    vote_shares,
+    vote_text,
+)
+from metaopt.classification.sampling import resampled
+from metaopt.experiments.evaluation import Candidate
 from metaopt.native.blocks import Int64s
+from metaopt.parameters import Values
 from metaopt.problems.datasets import Dataset
 from metaopt.problems.splits import Trial, stream
 from metaopt.solvers.interface import ProgramRun, Run
@@ -20,16 +31,12 @@ Fold = tuple[Int64s, Int64s]  # training rows, and test rows
 
 
 @dataclass(frozen=True)
-class Fit:
+class _Voter:
     data: Dataset
     test: Int64s
     otherwise: int
     questions: Sequence[Question]
     runs: Sequence[ProgramRun]
-
-    @property
-    def size(self) -> int:
-        return sum(run.size for run in self.runs)
 
     @property
     def predictions(self) -> Int64s:
@@ -60,6 +67,35 @@ class Fit:
         return zip(self.questions, self.runs, strict=True)
 
 
+@dataclass(frozen=True)
+class Fit:
+    data: Dataset
+    test: Int64s
+    voters: Sequence[_Voter]
+
+    @property
+    def runs(self) -> list[ProgramRun]:
+        return [run for voter in self.voters for run in voter.runs]
+
+    @property
+    def size(self) -> int:
+        return sum(run.size for run in self.runs)
+
+    @property
+    def predictions(self) -> Int64s:
+        """For the test rows."""
+        ballots = [voter.predictions for voter in self.voters]
+        return np.asarray(vote_shares(ballots, len(self.data.classes)).argmax(axis=1))
+
+    @property
+    def classifier(self) -> Vote:
+        return Vote([voter.classifier for voter in self.voters])
+
+    @property
+    def programs_text(self) -> str:
+        return vote_text([voter.programs_text for voter in self.voters])
+
+
 def _solution(question: Question, run: Run) -> str:
     return run.solution or "" if question.conditions else "false"
 
@@ -77,13 +113,28 @@ def stratified_folds(labels: Int64s, count: int, seed: int, repeat: int) -> list
         return list(StratifiedKFold(count, shuffle=True, random_state=state).split(labels, labels))
 
 
+def with_repeats(candidate: Candidate, repeats: float) -> Candidate:
+    """The same price for a literal, when each row counts so many times."""
+    return candidate.with_values({"parsimony": candidate.values["parsimony"] * repeats**0.5})
+
+
 def fit_folds(
-    data: Dataset, folds: Sequence[Fold], solve: Solve, conditions: int, repeat: int
+    data: Dataset, folds: Sequence[Fold], solve: Solve, values: Values, seed: int, repeat: int
 ) -> Iterator[Fit]:
-    asked = [questions(data, *fold, conditions) for fold in folds]
-    batches = ([Trial(each.instance, repeat) for each in fold] for fold in asked if fold)
-    results = solve(batches)
-    for (training, test), fold in zip(folds, asked, strict=True):
-        runs = [run for run in (next(results) if fold else ()) if isinstance(run, ProgramRun)]
-        yield Fit(data, test, asking_order(data.labels[training])[-1], fold, runs)
+    """`values` has the parameters `conditions` and `votes`. A training row may be repeated."""
+    votes, rng = values["votes"], stream(seed, f"votes {repeat}")
+    samples = [
+        (*(resampled(data, training, rng) if votes > 1 else (data, training)), test)
+        for training, test in folds
+        for _ in range(votes)
+    ]
+    asked = [questions(*sample, values["conditions"]) for sample in samples]
+    results = solve([Trial(one.instance, repeat) for one in each] for each in asked if each)
+    voters = []
+    for (_, training, test), own in zip(samples, asked, strict=True):
+        runs = [run for run in (next(results) if own else ()) if isinstance(run, ProgramRun)]
+        voters.append(_Voter(data, test, asking_order(data.labels[training])[-1], own, runs))
+        if len(voters) == votes:
+            yield Fit(data, test, voters)
+            voters = []
     next(results, None)  # lets parallel workers finish

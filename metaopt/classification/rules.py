@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from metaopt.native.blocks import Int64s
+from metaopt.native.blocks import Float64s, Int64s
 from metaopt.problems.columns import Column
 from metaopt.problems.conditions import Condition, quoted
 from metaopt.problems.truth_table import Booleans
@@ -65,3 +65,37 @@ class Classifier:
     def predict(self, columns: Mapping[str, Column], rows: int) -> Int64s:
         answers = [(rule.label, rule.holds(columns, rows)) for rule in self.rules]
         return first_that_holds(answers, self.otherwise, rows)
+
+
+def vote_shares(ballots: Sequence[Int64s], classes: int) -> Float64s:
+    """A row for each row, and a column for each class."""
+    return np.asarray(sum(np.eye(classes)[labels] for labels in ballots) / len(ballots))
+
+
+def vote_text(texts: Sequence[str]) -> str:
+    return texts[0] if len(texts) == 1 else f"the commonest answer of: {'; '.join(texts)}"
+
+
+@dataclass(frozen=True)
+class Vote:
+    """Of one or more classifiers with the same classes. A tie goes to the earlier class."""
+
+    voters: Sequence[Classifier]
+
+    @property
+    def classes(self) -> Sequence[str]:
+        return self.voters[0].classes
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return [condition for voter in self.voters for condition in voter.conditions]
+
+    @property
+    def text(self) -> str:
+        return vote_text([voter.text for voter in self.voters])
+
+    def shares(self, columns: Mapping[str, Column], rows: int) -> Float64s:
+        return vote_shares([each.predict(columns, rows) for each in self.voters], len(self.classes))
+
+    def predict(self, columns: Mapping[str, Column], rows: int) -> Int64s:
+        return np.asarray(self.shares(columns, rows).argmax(axis=1))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from metaopt.classification.rules import Classifier, Rule
+from metaopt.classification.rules import Classifier, Rule, Vote
 from metaopt.errors import InputError, located
 from metaopt.models import Answers, write_model
 from metaopt.problems.columns import Column, Reading, number_text, read_again
@@ -13,10 +13,9 @@ from metaopt.problems.conditions import Condition
 from metaopt.problems.datasets import Dataset
 from metaopt.problems.documents import Document
 from metaopt.solvers.moses.formulas import Formula
-from metaopt.tables.numerals import Notation, spelt_plainly
+from metaopt.tables.numerals import spelt_plainly
 from metaopt.tables.settings import DECIMAL, HEADER, MISSING, SPELLINGS, TOTALS
-from metaopt.tables.table import Table, read_table
-from metaopt.tables.totals import without_totals
+from metaopt.tables.table import Table
 
 READ_SETTINGS = (HEADER, DECIMAL, TOTALS, SPELLINGS, MISSING)
 
@@ -25,50 +24,31 @@ READ_SETTINGS = (HEADER, DECIMAL, TOTALS, SPELLINGS, MISSING)
 class TableClassifier:
     """With how its table was read: the target, and each column that a rule uses."""
 
-    classifier: Classifier
+    classifier: Vote
     target: str
     readings: Mapping[str, Reading]
 
     @classmethod
-    def of(cls, classifier: Classifier, data: Dataset) -> "TableClassifier":
+    def of(cls, classifier: Vote, data: Dataset) -> "TableClassifier":
         used = {condition.column for condition in classifier.conditions}
         readings = {each.name: each.reading for each in data.columns if each.name in used}
         return cls(classifier, data.target, readings | {data.target: data.target_reading})
 
     def save(self, path: Path) -> None:
         """In a rule's formula, x1 stands for its first condition, and so on."""
-        classes = self.classifier.classes
-        rules = [
-            {
-                "class": classes[rule.label],
-                "formula": rule.formula.text(),
-                "conditions": [
-                    {"column": each.column, "test": each.test, "value": each.value}
-                    for each in rule.conditions
-                ],
-            }
-            for rule in self.classifier.rules
-        ]
         content = {
             "target": self.target,
             "reads": self.classifier.text,
-            "otherwise": classes[self.classifier.otherwise],
-            "rules": rules,
-            "columns": {name: _stored(reading) for name, reading in self.readings.items()},
+            "classes": list(self.classifier.classes),
+            "voters": list(map(_stored_voter, self.classifier.voters)),
+            "columns": {name: reading.stored() for name, reading in self.readings.items()},
         }
         write_model(path, "classifier", content)
 
     def answers(self, document: Document) -> Answers:
         """The table needs only the columns that the rules use, in any order."""
         classifier, used = self.classifier, self.readings.keys() - {self.target}
-        wanted = {name.casefold() for name in used or [self.target]}
-        table = read_table(
-            document.path,
-            document.text,
-            document.settings,
-            lambda names: wanted <= {*map(str.casefold, names)},
-        )
-        table = without_totals(table)
+        table = document.table_with(used or [self.target])
         columns = {name: self._column(table, name) for name in sorted(used)}
         answers = [classifier.classes[at] for at in classifier.predict(columns, len(table.rows))]
         pairs = zip(self._truths(table), answers, strict=False)
@@ -90,68 +70,65 @@ class TableClassifier:
         return list(column.values)
 
 
-def _stored(reading: Reading) -> dict[str, Any]:
-    if reading.is_numeric:
-        return {"type": "number", "gaps": sorted(reading.gaps), **reading.notation._asdict()}
-    return {"type": "text", "gaps": sorted(reading.gaps), "exact": reading.is_exact}
+def _stored_voter(voter: Classifier) -> dict[str, Any]:
+    rules = [
+        {
+            "class": voter.classes[rule.label],
+            "formula": rule.formula.text(),
+            "conditions": [each.stored() for each in rule.conditions],
+        }
+        for rule in voter.rules
+    ]
+    return {"otherwise": voter.classes[voter.otherwise], "rules": rules}
 
 
-def _reading(stored: Any) -> Reading:
+def _label(name: str, classes: list[str]) -> int:
+    if name not in classes:
+        classes.append(name)
+    return classes.index(name)
+
+
+def _rule(stored: Any, classes: list[str]) -> Rule:
     match stored:
-        case {
-            "type": "number",
-            "gaps": list(gaps),
-            "decimal": str(decimal),
-            "thousands": str(mark),
-        }:
-            return Reading(True, frozenset(map(str, gaps)), Notation(decimal, mark))
-        case {"type": "text", "gaps": list(gaps), "exact": bool(is_exact)}:
-            return Reading(False, frozenset(map(str, gaps)), is_exact=is_exact)
-    raise InputError("`columns` must say how the target and each condition's column are read")
-
-
-def _condition(stored: Any) -> Condition:
-    match stored:
-        case {"column": str(column), "test": "missing"}:
-            return Condition(column, "missing")
-        case {"column": str(column), "test": ">" | "=" as test, "value": int(value) | float(value)}:
-            return Condition(column, test, float(value))
-        case {"column": str(column), "test": "=", "value": str(text)}:
-            return Condition(column, "=", text)
-    raise InputError("a condition needs a column, a test (>, = or missing) and a value")
-
-
-def _rule(label: int, stored: Any) -> Rule:
-    match stored:
-        case {"class": str(), "formula": str(text), "conditions": list(conditions)}:
+        case {"class": str(name), "formula": str(text), "conditions": list(conditions)}:
             formula = Formula.parse(text)
             if max(formula.literals, default=-1) // 2 < len(conditions):
-                return Rule(label, formula, list(map(_condition, conditions)))
+                return Rule(
+                    _label(name, classes), formula, list(map(Condition.from_stored, conditions))
+                )
     raise InputError("a rule needs a class, a formula and a condition for each of its variables")
 
 
-def _format_1_readings(classifier: Classifier, target: str) -> dict[str, Reading]:
+def _format_1_readings(classifier: Vote, target: str) -> dict[str, Reading]:
     """Format 1 merged all spellings, took every word for a gap as one, and respelt numbers."""
     numeric = {each.column for each in classifier.conditions if isinstance(each.value, float)}
     readings = {each.column: Reading(each.column in numeric) for each in classifier.conditions}
     return readings | {target: Reading(all(map(spelt_plainly, classifier.classes)))}
 
 
+def _voter(stored: Any, classes: list[str]) -> Classifier:
+    match stored:
+        case {"otherwise": str(otherwise), "rules": list(rules)}:
+            read = [_rule(each, classes) for each in rules]
+            return Classifier(read, _label(otherwise, classes), classes)
+    raise InputError("a classifier needs `otherwise` and `rules`")
+
+
 def _loaded(content: dict[str, Any]) -> TableClassifier:
+    if content["format"] < 3:  # which had one voter, at the top
+        content = content | {"classes": [], "voters": [content]}
     match content:
-        case {"target": str(target), "otherwise": str(otherwise), "rules": list(stored)}:
-            rules = [_rule(*each) for each in enumerate(stored)]
-            classifier = Classifier(
-                rules, len(rules), [*(one["class"] for one in stored), otherwise]
-            )
+        case {"target": str(target), "classes": list(names), "voters": [_, *_] as stored}:
+            classes = list(map(str, names))
+            classifier = Vote([_voter(each, classes) for each in stored])
         case _:
-            raise InputError("a classifier needs `target`, `otherwise` and `rules`")
+            raise InputError("a classifier needs `target`, `classes` and `voters`")
     if content["format"] == 1:
         return TableClassifier(classifier, target, _format_1_readings(classifier, target))
     columns = content["columns"] if isinstance(content.get("columns"), dict) else {}
     names = (target, *(condition.column for condition in classifier.conditions))
     return TableClassifier(
-        classifier, target, {name: _reading(columns.get(name)) for name in names}
+        classifier, target, {name: Reading.from_stored(columns.get(name)) for name in names}
     )
 
 

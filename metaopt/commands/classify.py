@@ -9,14 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from metaopt.classification.fitting import Fit, fit_folds, stratified_folds
+from metaopt.classification.fitting import Fit, fit_folds, stratified_folds, with_repeats
+from metaopt.classification.sampling import balancing_weights, repeated
 from metaopt.classification.saving import TableClassifier
 from metaopt.commands.job import Job
 from metaopt.commands.solutions import Solutions
 from metaopt.core.family import Instance
 from metaopt.errors import InputError, located
 from metaopt.experiments.evaluation import Candidate
+from metaopt.native.blocks import Int64s
 from metaopt.parameters import defaults
+from metaopt.problems.datasets import Dataset
 from metaopt.problems.documents import Document
 from metaopt.problems.splits import Trial
 from metaopt.reporting.progress import Progress
@@ -91,6 +94,11 @@ def _wrong(fit: Fit) -> int:
     return int((fit.predictions != fit.data.labels[fit.test]).sum())
 
 
+def _balanced(data: Dataset, rows: Int64s) -> tuple[Int64s, float]:
+    labels = data.labels[rows]
+    return repeated(rows, labels, balancing_weights(labels, np.ones(len(rows))))
+
+
 def _run(job: Job, candidate: Candidate, instance: Instance, repeat: int) -> tuple[TableRun, Fit]:
     def solve(batches: Iterator[Sequence[Trial]]) -> Iterator[list[Run]]:
         return job.evaluator.solve(candidate, batches, budget, job.seed)
@@ -99,11 +107,14 @@ def _run(job: Job, candidate: Candidate, instance: Instance, repeat: int) -> tup
     values: dict[str, Any] = defaults(TABLE_PARAMETERS) | dict(candidate.values)
     everything = np.arange(len(data.labels))
     folds = stratified_folds(data.labels, values["folds"], job.seed, repeat)
-    formulas = (1 + len(folds)) * (len(data.classes) - 1)  # which share the run's time
+    formulas = (1 + len(folds)) * (len(data.classes) - 1) * values["votes"]  # share the run's time
     budget = replace(job.budget, seconds=job.budget.seconds and job.budget.seconds / formulas)
-    whole, *parts = fit_folds(
-        data, [(everything, everything), *folds], solve, values["conditions"], repeat
-    )
+    folds = [(everything, everything), *folds]
+    if values["class_weight"] == "balanced":
+        weighed = [_balanced(data, training) for training, _ in folds]
+        folds = [(rows, fold[1]) for (rows, _), fold in zip(weighed, folds, strict=True)]
+        candidate = with_repeats(candidate, weighed[0][1])
+    whole, *parts = fit_folds(data, folds, solve, values, job.seed, repeat)
     tested = test and _tested(TableClassifier.of(whole.classifier, data), test)
     run = TableRun(
         instance=instance.name,

@@ -53,6 +53,8 @@ def explain(
     if problem_class is None:
         name = options.get("problem")
         family = family_named(name) if name else home_family(chosen)
+        if not family and chosen.solver != "ga":
+            family = home_family(chosen := replace(chosen, problems=()))
         is_stand_in, family = family is None, family or stand_in_for(chosen, size)
         is_listed = not family.kind and family.name in catalogue.class_files()
         problems = f"catalogue:{family.name}" if is_listed else ProblemClass(family.name, family)

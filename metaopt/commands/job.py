@@ -100,7 +100,7 @@ def home_family(operator: Operator) -> Family | None:
     families = all_families()
     for name in operator.problems or (catalogue.USUAL_FAMILIES[operator.solver], *families):
         with suppress(InputError, KeyError):
-            if operator.solver in families[name].solvers:
+            if operator.solver in families[name].solvers and families[name].generate:
                 solver_class(operator.solver, families[name])(families[name], size=0).check(
                     operator
                 )

@@ -11,7 +11,11 @@ from metaopt.parameters import Values, checked
 from metaopt.problems.documents import Document
 
 # Each has `READ_SETTINGS` and a function `apply_model(content, source, inputs) -> Answers`.
-_HOMES = {"program": "metaopt.solvers.push.saving", "classifier": "metaopt.classification.saving"}
+_HOMES = {
+    "regression": "metaopt.solvers.push.regression.saving",
+    "program": "metaopt.solvers.push.saving",
+    "classifier": "metaopt.classification.saving",
+}
 
 
 def run(
@@ -32,4 +36,6 @@ def run(
     answers: Answers = home.apply_model(content, Path(model), document)
     if answers.accuracy is not None:
         logging.getLogger("metaopt").info(f"Right on {answers.accuracy:.2%} of the rows.")
+    if answers.rmse is not None:
+        logging.getLogger("metaopt").info(f"The RMSE is {answers.rmse:.6g}.")
     return answers

@@ -46,14 +46,7 @@ class Solutions:
     def remarks(self) -> list[str]:
         """Lines to print after the runs."""
         programs = [run for run in self.runs if isinstance(run, ProgramRun)]
-        if not programs:
-            return []
-        best = min(programs, key=lambda run: run.rank)
-        line = f"The best program has size {best.size} and is right on "
-        line += f"{best.training_accuracy:.2%} of the training cases"
-        if best.test_accuracy is not None:
-            line += f" and {best.test_accuracy:.2%} of the test cases"
-        return [f"{line}."]
+        return min(programs, key=lambda run: run.rank).remarks if programs else []
 
     def to_json(self) -> dict[str, Any]:
         """Without a time limit it holds no measured times, so that a seed repeats all of it."""

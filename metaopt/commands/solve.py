@@ -16,6 +16,7 @@ from metaopt.core.family import Family
 from metaopt.errors import InputError, located, mention
 from metaopt.experiments.cores import Cores
 from metaopt.experiments.evaluation import Candidate
+from metaopt.files import write_new
 from metaopt.models import check_unused
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Parameter, seconds_in
@@ -24,6 +25,7 @@ from metaopt.problems.splits import Trial, generated
 from metaopt.reporting.iohanalyzer import write_log
 from metaopt.reporting.progress import RunsProgress
 from metaopt.solvers.interface import Budget, Run
+from metaopt.tables.writing import csv_text
 
 _RUNS = Parameter("runs", 1, limits=(1, 10**8))
 _TIME = Parameter("time", 1.0, limits=(1e-6, 1e8))
@@ -52,13 +54,15 @@ def solve(
     start: Place | None = None,
     save: Place | None = None,
     ioh_log: Place | None = None,
+    log: Place | None = None,
     **options: Unpack[Options],
 ) -> Solutions:
     """Make `runs` runs in all; by default, one on each instance.
 
     `time` is each run's CPU time: seconds, or text such as "20ms". `save` is a new file for the
     best solution, or a folder for several instances' solutions, and `start` is the same to go on
-    from. `ioh_log` is a new folder for the runs' histories, in IOHanalyzer's format.
+    from. `ioh_log` is a new folder for the runs' histories, in IOHanalyzer's format. `log` is a
+    new CSV file with a row for each generation of PushGP.
     """
     seconds = None if time is None else _TIME.check(seconds_in(time))
     named = load_operator(operator) if operator else None
@@ -68,6 +72,10 @@ def solve(
     count = (len(job.problems.instances) or 1) if runs is None else _RUNS.check(runs)
     job = replace(job, budget=_budget(job, seconds, is_open, options.get("cost")))
     _check_paths(job, start, save, ioh_log)
+    if log is not None:
+        if job.solver.name != "push" or family.has_classes:
+            raise InputError("--log records the generations of PushGP, but not on classes")
+        check_unused(Path(log))
     if named:
         _mention_range(job, named)
     if family.has_classes:
@@ -82,7 +90,7 @@ def solve(
     trials = _trials(job, count, SolutionFiles(start, family, instances) if start else None)
     results = list[Run]()
     with RunsProgress(options.get("progress", False), count, family.measure) as progress:
-        runner = _Runner(job, count, bool(ioh_log), progress)
+        runner = _Runner(job, count, bool(ioh_log or log), progress)
         # Each instance's runs are together in one lot, so that its best can be saved.
         lot = (
             count
@@ -100,6 +108,8 @@ def solve(
     solutions = Solutions.of([_in_suites_units(run, family) for run in results], job)
     if ioh_log:
         write_log(Path(ioh_log), results, job.problems, solutions.operator)
+    if log:
+        _write_generations(Path(log), results)
     if save and not files:
         best = min(results, key=lambda run: run.rank)
         job.solver.save(best, job.problems.instances[0], candidate.values, Path(save))
@@ -198,6 +208,11 @@ def _save_bests(files: SolutionFiles, trials: Iterable[Trial], runs: Iterable[Ru
             mention(instance.name, "nothing feasible was found, so nothing is saved")
         else:
             files.write(instance, run)
+
+
+def _write_generations(path: Path, runs: Sequence[Any]) -> None:
+    rows = [(at, run.instance, *each) for at, run in enumerate(runs) for each in run.generations]
+    write_new(path, csv_text([("run", "instance", *runs[0].generations[0]._fields), *rows]))
 
 
 def _in_suites_units(run: Run, family: Family) -> Run:

@@ -15,7 +15,7 @@ _INSTRUCTIONS_BY_PRICE = {
     4: "If Loop While Scatter Slack Raffle Power PickBeside Copy Grow Point",
     6: "IfRand PickNear PickViolated Again Pad",
     8: "Exp Stress PartRecord Borrow Live",
-    10: "Insert Put Replace Alike Graft Splice",
+    10: "Insert Put Replace Alike Graft Splice Phrase",
     12: "PowerLaw Gap",
     16: "Gumbel Binomial Sweep",
     20: "Module",

@@ -1,7 +1,6 @@
 """Problem classes: a generator or a set of instances, from a name, a TOML file or users' files."""
 
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -18,6 +17,8 @@ from metaopt.parameters import Parameter, Space, Values, belonging, checked, def
 from metaopt.problems import optima as known_optima
 from metaopt.problems.documents import Document
 from metaopt.problems.folders import RUN_FILE, Found, Opener, read_instances, survey
+from metaopt.problems.frames import as_files, is_frame
+from metaopt.problems.scripts import SCRIPT
 from metaopt.problems.user_class import UserClass, as_user_class, family_of, import_user_class
 from metaopt.tables import settings as table_settings
 
@@ -100,6 +101,12 @@ def load_class(
     solving: bool = False,
 ) -> ProblemClass:
     """When `solving`, a test file holds the test cases of the one instance."""
+    if is_frame(given) or is_frame(test):
+        with as_files(given, test, target) as (given, test):
+            options = problem, test, optima, target, solver, settings
+            return replace(load_class(given, *options, solving=solving), name="frame")
+    if not solving and any(map(callable, (settings or {}).values())):
+        raise InputError("a folder must record its settings, so name a function as file.py:name")
     asked = family_named(problem) if problem else None
     found, files = _load(given, asked)
     if asked and files.family and files.family.name != asked.name:
@@ -167,6 +174,7 @@ def _tested(
         }
     if len(instances) != 1 or len(documents) != 1:
         raise InputError("solve takes one file of test cases, for one file of training cases")
+    assert documents[0].text is not None  # read now: a data frame's file does not last
     return replace(family.with_test(instances[0], documents[0]), name=instances[0].name)
 
 
@@ -197,7 +205,7 @@ def _load(given: Any, asked: Family | None) -> tuple[dict[str, Any], _Files]:
         return stated
     if not isinstance(given, str | os.PathLike | Sequence):
         return _from_user(as_user_class(given, getattr(given, "__name__", "problem")))
-    if script := re.fullmatch(r"(.+\.py)(?::(\w+))?", str(given)):
+    if script := SCRIPT.fullmatch(str(given)):
         return _from_user(import_user_class(Path(script[1]), script[2]))
     paths, known = _paths(given), catalogue.class_files()
     if not paths:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from metaopt.errors import mention
+from metaopt.errors import InputError, mention
 from metaopt.native.blocks import Float64s
 from metaopt.tables.numerals import (
     GAP_WORDS,
@@ -54,6 +54,20 @@ class Reading:
     notation: Notation = Notation()  # noqa: RUF009
     is_exact: bool = False  # spellings that differ at all are different categories
     scale: Scale = Scale()  # noqa: RUF009
+
+    def stored(self) -> dict[str, Any]:
+        if self.is_numeric:
+            return {"type": "number", "gaps": sorted(self.gaps), **self.notation._asdict()}
+        return {"type": "text", "gaps": sorted(self.gaps), "exact": self.is_exact}
+
+    @classmethod
+    def from_stored(cls, stored: Any) -> "Reading":
+        match stored:
+            case {"type": "number", "gaps": [*gaps], "decimal": str(point), "thousands": str(mark)}:
+                return cls(True, frozenset(map(str, gaps)), Notation(point, mark))
+            case {"type": "text", "gaps": [*gaps], "exact": bool(is_exact)}:
+                return cls(False, frozenset(map(str, gaps)), is_exact=is_exact)
+        raise InputError("`columns` must say how the target and each condition's column are read")
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,6 +121,12 @@ def read_column(table: Table, place: int) -> Column:
             f"give --set text={table.names[place]!r} for categories, or --set text= for numbers"
         )
         raise table.fault(place, twins[1], f"{twins[0]} and {twins[1]} are one number; {advice}")
+    return _numbers(table, place, Reading(True, gaps, found.notation), found.plain)
+
+
+def read_numbers(table: Table, place: int) -> Column:
+    """A column that cannot be categories."""
+    gaps, found = GAP_WORDS | (_listed_gaps(table) or frozenset()), table.numbers(place)
     return _numbers(table, place, Reading(True, gaps, found.notation), found.plain)
 
 

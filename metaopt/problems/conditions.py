@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 
+from metaopt.errors import InputError
 from metaopt.native.blocks import Float64s
 from metaopt.problems.columns import Column, Scale
 from metaopt.problems.truth_table import Booleans
@@ -46,6 +47,20 @@ class Condition:
             return column.missing
         holds = column.values > self.value if self.test == ">" else column.values == self.value
         return np.asarray(holds, bool)
+
+    def stored(self) -> dict[str, Any]:
+        return {"column": self.column, "test": self.test, "value": self.value}
+
+    @classmethod
+    def from_stored(cls, stored: Any) -> "Condition":
+        match stored:
+            case {"column": str(column), "test": "missing"}:
+                return cls(column, "missing")
+            case {"column": str(column), "test": ">" | "=" as test, "value": int(x) | float(x)}:
+                return cls(column, test, float(x))
+            case {"column": str(column), "test": "=", "value": str(text)}:
+                return cls(column, "=", text)
+        raise InputError("a condition needs a column, a test (>, = or missing) and a value")
 
     def text(self, *, negated: bool = False) -> str:
         name, test, value = quoted(self.column), self.test, self.value

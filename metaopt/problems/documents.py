@@ -1,7 +1,7 @@
 """A user's file, read once, in the forms that the families' readers take."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import islice
@@ -58,8 +58,12 @@ class Document:
         """Of observations, for classification or regression."""
         if self.is_json:
             raise located(self.path, None, "JSON is read only as cases for Push; save it as CSV")
-        target = (self.target or "").strip().casefold()
-        is_header = (lambda names: target in map(str.casefold, names)) if target else None
+        return self.table_with([self.target.strip()] if self.target else [])
+
+    def table_with(self, columns: Iterable[str]) -> Table:
+        """Its header is the row that names these."""
+        wanted = {*map(str.casefold, columns)}
+        is_header = (lambda names: wanted <= {*map(str.casefold, names)}) if wanted else None
         return without_totals(read_table(self.path, self.text, self.settings, is_header))
 
     @cached_property

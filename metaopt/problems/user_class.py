@@ -1,20 +1,16 @@
 """A user's own class of problems: an objective, and a sampler or a list of instances."""
 
-import importlib.util
-import sys
-import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
-import cloudpickle
 import numpy as np
 
 from metaopt import catalogue
 from metaopt.core.arrays import ranks
 from metaopt.core.family import MAX_SIZE, Family, Instance
-from metaopt.errors import InputError, located, mention, unknown
+from metaopt.errors import InputError, mention
 from metaopt.files import printable
 from metaopt.parameters import Parameter
 from metaopt.problems.binding import are_compiled
@@ -22,6 +18,7 @@ from metaopt.problems.callers import Functions
 from metaopt.problems.deltas import check_delta
 from metaopt.problems.objectives import attempt, exact_float
 from metaopt.problems.own_problems import is_maximised, joined
+from metaopt.problems.scripts import running
 from metaopt.problems.user_code import CodeRecord, files_read
 from metaopt.problems.user_instance import (
     CHANGED,
@@ -106,28 +103,10 @@ def as_user_class(given: Any, name: str) -> UserClass:
 
 
 def import_user_class(path: Path, attribute: str) -> UserClass:
-    """Run a Python file. Without `attribute`, the file itself is the class."""
-    if not path.is_file():
-        raise located(path, None, "no such file")
-    spec = importlib.util.spec_from_file_location(f"metaopt_user_{path.stem}", path)
-    assert spec and spec.loader
-    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
-    cloudpickle.register_pickle_by_value(module)  # workers cannot import it
-    sys.path.append(str(path.resolve().parent))
-    try:
-        spec.loader.exec_module(module)
-        if attribute and not hasattr(module, attribute):
-            names = [name for name in vars(module) if not name.startswith("_")]
-            raise InputError(unknown("name", attribute, names))
-        given = getattr(module, attribute) if attribute else module
+    """Without `attribute`, the file itself is the class."""
+    with running(path, attribute) as given:
         given = given() if isinstance(given, type) else given
         user = as_user_class(given, attribute or printable(path.stem))
-    except Exception as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        lines = [frame.lineno for frame in frames if frame.filename == spec.origin]
-        line = lines[-1] if lines else getattr(error, "lineno", None)
-        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-        raise located(path, line, f"{kind}{error}") from error
     beside = [
         path.parent / each if (path.parent / each).exists() else each for each in user.experts
     ]

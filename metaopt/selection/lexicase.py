@@ -152,7 +152,11 @@ def _select(s: Selection, groups: int, words: int) -> int:
     while count > 1 and used < s.width:
         test, used = draw_next(s, s.test_order, used, s.width), used + 1
         count = _filter_list(s, test, count)
-    return _any_member(s, count)
+    chosen = _any_member(s, count)
+    for _ in range(s.tie_size - 1):
+        other = _any_member(s, count)
+        chosen = other if s.efforts[other] < s.efforts[chosen] else chosen
+    return chosen
 
 
 def choose_by_lexicase(s: Selection) -> None:

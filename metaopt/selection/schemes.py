@@ -136,7 +136,7 @@ def new_selection(
     objectives = settings.get("objectives", 0)
     factorises = name == "sfimx" or settings.get("drive_dof")
     memory: dict[str, Any] = dict.fromkeys(("fitness", "sizes", "merit", "reals"), count)
-    memory |= dict.fromkeys(("order", "fronts", "twins", "twin_starts"), count + 1)
+    memory |= dict.fromkeys(("efforts", "order", "fronts", "twins", "twin_starts"), count + 1)
     return Selection(
         **settings,
         **memory,

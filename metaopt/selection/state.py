@@ -38,6 +38,8 @@ class Selection(Block):
     wanted: Int8s
     fitness: Float64s
     sizes: Float64s
+    tie_size: int  # lexicase takes the least effort among so many of those that are left
+    efforts: Int64s
     supplied_count: int
     supplied: Float64s  # a row of `count` values for each driver that the solver supplies
     parents: Int64s

@@ -101,6 +101,15 @@ class ProgramRun(Run):
     # On a TruthTable with one output, the program's answer on each test row.
     answers: Any = field(default=None, repr=False, compare=False)
 
+    @property
+    def remarks(self) -> list[str]:
+        """Lines to print, if it is the best run."""
+        line = f"The best program has size {self.size} and is right on "
+        line += f"{self.training_accuracy:.2%} of the training cases"
+        if self.test_accuracy is not None:
+            line += f" and {self.test_accuracy:.2%} of the test cases"
+        return [f"{line}."]
+
     def to_json(self) -> dict[str, Any]:
         """Without the fields that the repr leaves out too."""
         return {each.name: getattr(self, each.name) for each in fields(self) if each.repr}

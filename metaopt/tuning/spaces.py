@@ -21,7 +21,7 @@ def distribution(parameter: Parameter, known: Iterable[Values] = ()) -> Distribu
     held = [default, *(values[name] for values in known if name in values)]
     if isinstance(default, bool):
         return CategoricalDistribution((False, True))
-    if parameter.choices:
+    if isinstance(default, str):
         return CategoricalDistribution(tuple(dict.fromkeys([*parameter.choices, *held])))
     held += parameter.search or ()
     low, high = min(held), max(held)

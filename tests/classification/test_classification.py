@@ -96,7 +96,7 @@ def test_two_columns_that_tell_nothing_alone_are_found():
     rng = np.random.default_rng(0)
     table = rng.integers(2, size=(800, 200))
     labels = table[:, 17] ^ table[:, 140] ^ (rng.random(800) < 0.1)
-    model = MosesClassifier(budget=20_000).fit(table, labels)
+    model = MosesClassifier(budget=20_000, parsimony=0.3).fit(table, labels)
     assert (model.predict(table) == table[:, 17] ^ table[:, 140]).all()
 
 
@@ -164,3 +164,50 @@ def test_a_damaged_classifier_file_gets_a_message(tmp_path_factory, data):
         assert len(metaopt.run(folder / "rule.toml", folder / "rows.csv").rows) == 1
     except InputError as error:
         assert "rule.toml" in str(error) or "rows.csv" in str(error)
+
+
+def rare_class(count=400):
+    """A tenth of the rows are high, and three in ten of those are of the rare class."""
+    rng = np.random.default_rng(0)
+    X = rng.random((count, 2))
+    return X, (X[:, 0] > 0.9) & (rng.random(count) < 0.3)
+
+
+def test_balanced_weights_find_a_rare_class(tmp_path):
+    X, y = rare_class()
+    plain, balanced = (MosesClassifier(2000, class_weight=each) for each in (None, "balanced"))
+    assert plain.fit(X, y).predict(X)[y].mean() < 0.7 < balanced.fit(X, y).predict(X)[y].mean()
+    path, options = tmp_path / "t.csv", {"solver": "moses", "budget": 2000, "jobs": 1}
+    path.write_text(written([("a", "b", "y"), *zip(*X.T, y, strict=True)]))
+    metaopt.solve(path, settings={"class_weight": "balanced"}, save=tmp_path / "m.toml", **options)
+    answers = np.ravel(metaopt.run(tmp_path / "m.toml", path).rows) == "True"
+    assert answers[y].mean() > 0.9 > answers[~y].mean() * 5
+
+
+def test_chances_are_the_shares_among_rows_with_the_same_answer():
+    X, y = rare_class()
+    model = MosesClassifier(2000, class_weight={True: 4}).fit(X, y)
+    chances, said = model.predict_proba(X)[:, 1], model.predict(X)
+    for side in said, ~said:
+        share = np.average(y[side], weights=1 + 3 * y[side])
+        assert chances[side] == pytest.approx(share, abs=0.02)
+
+
+def test_a_vote_is_saved_whole_and_beats_one_formula_on_a_wide_table(tmp_path):
+    rng = np.random.default_rng(0)
+    for name, count in ("t", 40), ("u", 400):
+        y = np.arange(count) % 2
+        table = np.c_[rng.normal(y[:, None], 1.2, (count, 30)).round(2), y]
+        (tmp_path / f"{name}.csv").write_text(written([[f"g{at}" for at in range(31)], *table]))
+    options = {"solver": "moses", "budget": 300, "jobs": 1, "test": tmp_path / "u.csv"}
+    one, many = (
+        metaopt.solve(
+            tmp_path / "t.csv",
+            settings={"votes": votes, "folds": 1},
+            save=tmp_path / f"{votes}.toml",
+            **options,
+        ).runs[0]
+        for votes in (1, 15)
+    )
+    assert many.test_accuracy > one.test_accuracy + 0.1
+    assert metaopt.run(tmp_path / "15.toml", tmp_path / "t.csv").accuracy == many.training_accuracy

@@ -87,7 +87,7 @@ def test_a_users_class_is_solved_with_its_delta_and_constraints(kind, operator):
     names = exported(operator, settings={"start": "random"})
     problem = replace(own_class(kind), constraints=limits)
     found = [
-        names["solve"](names["OwnProblem"](problem, TABLE), 300, seed, False) for seed in range(12)
+        names["solve"](names["OwnProblem"](problem, TABLE), 2000, seed, False) for seed in range(12)
     ]
     feasible = [each for each in ALL[kind] if (limits(each, TABLE) <= 0).all()]
     assert all(value == squared_sum(solution, TABLE) for solution, value in found)

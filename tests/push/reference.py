@@ -5,7 +5,9 @@ Code is nested tuples. An atom is an instruction's name, or a Literal.
 
 import json
 import math
+import re
 from collections import defaultdict
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 BIG = 10**12
@@ -84,6 +86,29 @@ def like(items, members):
     return "".join(members) if isinstance(items, str) else tuple(members)
 
 
+def java_float(value, decimals=30):
+    """With at most 15 digits."""
+    number = Decimal(f"{value:.14e}")
+    number = round(number, decimals) if -number.as_tuple().exponent > decimals else number
+    power = number.adjusted() if number and not Decimal("0.001") <= abs(number) < 10**7 else 0
+    digits = f"{number.scaleb(-power).normalize():f}" if number else "0"
+    return digits + ".0" * ("." not in digits) + f"E{power}" * bool(power)
+
+
+def printed(kind, value, decimals=30):
+    if kind.startswith("vector"):
+        form = '"{}"' if kind == "vector_string" else "{}"
+        return f"[{' '.join(form.format(printed(ELEMENTS[kind], each)) for each in value)}]"
+    if kind == "float":
+        return java_float(value, decimals)
+    return str(value).lower() if kind == "boolean" else str(value)
+
+
+def replaced_first(items, old, new):
+    at = items.index(old) if old in items else None
+    return like(items, [new if place == at else x for place, x in enumerate(items)])
+
+
 def rules():
     """By name: the types taken, deepest first, and a function that gives (type, value) pairs."""
     table = {}
@@ -121,7 +146,9 @@ def rules():
     rule("float_frominteger", "integer", "float", float)
     for name in ("sin", "cos", "tan"):
         rule(f"float_{name}", "float", "float", getattr(math, name))
-    rule("float_sqrt", "float", "float", lambda a: math.sqrt(abs(a)))
+    rule("float_sqrt", "float", "float", lambda a: math.sqrt(need(a >= 0, a)))
+    rule("float_abssqrt", "float", "float", lambda a: math.sqrt(abs(a)))
+    rule("float_safediv", "float float", "float", lambda a, b: a / b if b else 1.0)
     rule("boolean_not", "boolean", "boolean", lambda a: not a)
     gates = {"and": "0001", "or": "0111", "xor": "0110", "nand": "1110", "nor": "1000"}
     gates |= {"invert_first_then_and": "0010", "invert_second_then_and": "0100"}
@@ -239,6 +266,7 @@ def rules():
             t,
             lambda a, old, new: like(a, [new if x == old else x for x in a]),
         )
+        rule(f"{t}_replacefirst{char}", f"{t} {e} {e}", t, replaced_first)
         rule(f"{t}_remove{char}", f"{t} {e}", t, lambda a, b: like(a, [x for x in a if x != b]))
         general(
             "char_allfromstring" if is_text else f"{t}_pushall",
@@ -248,27 +276,44 @@ def rules():
         name = "exec_string_iterate" if is_text else f"exec_do*{t}"
         general(name, f"{t} exec", lambda *taken, t=t, name=name: iterate(t, name, *taken))
     rule("char_iswhitespace", "char", "boolean", lambda c: c in SPACES)
-    rule("char_isdigit", "char", "boolean", str.isdigit)
+    rule("char_isdigit", "char", "boolean", str.isdecimal)
     rule("char_isletter", "char", "boolean", str.isalpha)
-    rule("char_frominteger", "integer", "char", lambda n: chr(n % 128))
-    rule("integer_fromchar", "char", "integer", ord)
-    rule("string_fromchar", "char", "string", str)
-    rule("string_frominteger", "integer", "string", str)
-    rule(
-        "integer_fromstring",
-        "string",
-        "integer",
-        lambda s: int(need(s.removeprefix("-").isdigit(), s)),
-    )
-    general(
-        "string_split",
-        "string",
-        lambda s: [
-            ("string", word)
-            for word in s.replace("\t", " ").replace("\n", " ").split(" ")[::-1]
-            if word
-        ],
-    )
+    rule("char_isasciidigit", "char", "boolean", lambda c: c.isascii() and c.isdigit())
+    rule("char_isasciiletter", "char", "boolean", lambda c: c.isascii() and c.isalpha())
+    rule("char_uppercase", "char", "char", lambda c: c.upper() if c.isascii() else c)
+    rule("char_lowercase", "char", "char", lambda c: c.lower() if c.isascii() else c)
+    for t, cast in (("integer", int), ("float", float)):
+        rule(f"char_from{t}", t, "char", lambda n: chr(int(n) % 128))
+        rule(f"{t}_fromchar", "char", t, lambda c, cast=cast: cast(ord(c)))
+    for t in ("integer", "float", "boolean", "char"):
+        rule(f"string_from{t}", t, "string", lambda a, t=t: printed(t, a))
+    for t in set(TYPES) - {"exec", "code"}:
+        rule(f"print_{t}", t, "output", lambda a, t=t: printed(t, a, 10))
+    rule("print_newline", "", "output", lambda: "\n")
+
+    def parsed(pattern, cast, text):
+        return cast(need(re.fullmatch(pattern, text, re.ASCII), text))
+
+    def java_integer(text):
+        return need(-(2**31) <= (number := parsed(r"[-+]?\d+", int, text)) < 2**31, number)
+
+    decimal = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+    rule("integer_fromstring", "string", "integer", java_integer)
+    rule("integer_fromdigits", "string", "integer", lambda s: parsed(r"-?\d+", int, s))
+    rule("float_fromstring", "string", "float", lambda s: parsed(decimal, float, s))
+    for name, part in {
+        "split": r"\S+",
+        "splitblanks": "[^ \t\n]+",
+        "parse_to_chars": "(?s).",
+    }.items():
+        general(
+            f"string_{name}",
+            "string",
+            lambda s, part=part: [("string", each) for each in re.findall(part, s, re.ASCII)[::-1]],
+        )
+    rule("string_contains", "string string", "boolean", lambda a, b: b in a)
+    rule("string_replace", "string string string", "string", str.replace)
+    rule("string_replacefirst", "string string string", "string", lambda *a: str.replace(*a, 1))
     return table
 
 
@@ -276,14 +321,23 @@ RULES = rules()
 WHOLE_STACK = [
     f"{t}_{name}"
     for t in TYPES
-    for name in ("flush", "stackdepth", "empty", "yank", "yankdup", "shove")
+    for name in (
+        "flush",
+        "stackdepth",
+        "empty",
+        "yank",
+        "yankdup",
+        "shove",
+        "dup_times",
+        "dup_items",
+    )
 ]
 
 
 class Reference:
     def __init__(self, program, inputs, max_points, max_length, matching="next"):
         self.stacks, self.tags, self.steps = defaultdict(list, exec=[program]), {}, 0
-        self.inputs, self.matching = inputs, matching
+        self.inputs, self.matching, self.printed = inputs, matching, ""
         self.max_points, self.max_length = max_points, max_length
 
     def run(self, limit):
@@ -306,6 +360,9 @@ class Reference:
         return need(self.stacks[kind], self.stacks[kind]).pop()
 
     def give(self, kind, value):
+        if kind == "output":
+            self.printed += need(len(self.printed + value) <= self.max_length, value)
+            return
         if kind.startswith("new"):
             need(len(subtrees(value)) <= self.max_points)
             kind = "exec" if kind == "new" else "code"
@@ -321,7 +378,7 @@ class Reference:
             for kind, value in function(*[self.take(each) for each in takes[::-1]][::-1]):
                 self.give(kind, value)
         elif name in WHOLE_STACK:
-            self.rearrange(*name.rsplit("_", 1))
+            self.rearrange(*re.fullmatch(r"(.+?)_((?:dup_)?[a-z]+)", name).groups())
         elif name == "exec_while":
             body = self.take("exec")
             if self.stacks["boolean"] and self.take("boolean"):
@@ -334,6 +391,12 @@ class Reference:
         stack = self.stacks[kind]
         if operation == "flush":
             stack.clear()
+        elif operation == "dup_times":
+            count, value = self.take("integer"), self.take(kind)
+            stack += [value] * min(count, self.max_points - len(stack))
+        elif operation == "dup_items":
+            count = min(self.take("integer"), self.max_points - len(stack))
+            stack += stack[-count:] if count > 0 else []
         elif operation in ("stackdepth", "empty"):
             self.give(
                 *(("boolean", not stack) if operation == "empty" else ("integer", len(stack)))

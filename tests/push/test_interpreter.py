@@ -17,8 +17,8 @@ VALUES = {
     "integer": [0, 1, 2, 3, -1, -7, 65, 10**6, -(10**12)],
     "float": [0.0, 0.5, -2.25, 3.0, 1e-6, 1e11],
     "boolean": [True, False],
-    "char": list("ab 7\n"),
-    "string": ["", "ab", "a b\tba", "-12", "77"],
+    "char": list("aB 7\n\ré٣"),
+    "string": ["", "ab", "a b\tb\ra", "-12", "77", "+5", "2.5e-1", "3000000000"],
     "vector_integer": [(), (1, 2, 1), (0,)],
     "vector_float": [(), (0.5, 3.0)],
     "vector_boolean": [(), (True, False, True)],
@@ -38,6 +38,7 @@ def random_program(rng):
     types = ["integer", "boolean", "exec", *rng.sample(TYPES, 2)]
     types += ["char"] * ("string" in types) + [each.removeprefix("vector_") for each in types]
     names = [name for name in NAMES if any(name.startswith(each) for each in types[2:])]
+    names += [name for name in NAMES if name.removeprefix("print_") in (*types, "newline")]
     names = [name for name in names if "flush" not in name or rng.random() < 0.1]
 
     def code(depth):
@@ -66,6 +67,7 @@ def test_random_programs_agree_with_the_reference(matching):
         ours = interpreter(spell(program), step_limit=202, tag_matching=matching, **limits).run()
         theirs = Reference(program, INPUTS, matching=matching, **limits).run(200)
         assert (ours.stacks, ours.steps - 2) == (theirs.shown(), theirs.steps), spell(program)
+        assert ours.printed == theirs.printed, spell(program)
         assert ours.tags == {tag: spell(code) for tag, code in theirs.tags.items()}
 
 
@@ -148,3 +150,27 @@ PIECES = [
 def test_damaged_programs_run_or_are_refused(text):
     with suppress(InputError):
         assert interpreter(text).run().steps > 0
+
+
+@pytest.mark.parametrize(
+    ("literal", "text"),
+    [("3.0", "3.0"), ("-0.25", "-0.25"), ("1e7", "1.0E7"), ("0.00025", "2.5E-4"), ("0.0", "0.0")],
+)
+def test_floats_are_printed_as_java_does(literal, text):
+    assert interpreter(f"{literal} print_float").run().printed == text
+
+
+@given(*[st.text("ab\U0001f600", max_size=150)] * 2)
+def test_the_error_of_a_string_is_the_edit_distance(got, wanted):
+    row = range(len(wanted) + 1)
+    for at, char in enumerate(got):
+        before, row = row, [at + 1]
+        for place, other in enumerate(wanted):
+            row.append(min(row[-1] + 1, before[place + 1] + 1, before[place] + (char != other)))
+    assert score(["(in1)"], [([got], [wanted])]).errors[0, 0] == row[-1]
+
+
+def test_the_printed_text_answers_as_the_setting_says():
+    programs, cases = ['("abc")', '("abc" 7 print_integer)'], [([1], ["abc"])]
+    for printed, errors in {"maybe": [0, 3], "always": [3, 3], "never": [0, 0]}.items():
+        assert score(programs, cases, printed=printed).errors.ravel().tolist() == errors

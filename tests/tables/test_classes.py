@@ -184,7 +184,7 @@ def test_a_test_table_needs_its_classes(fit):
 def test_a_saved_classifier_holds_only_the_columns_that_it_uses(fit):
     fit("lohi.csv")
     content = tomllib.loads(Path("model.toml").read_text())
-    assert (content["format"], content["columns"].keys()) == (2, {"x", "y"})
+    assert (content["format"], content["columns"].keys()) == (3, {"x", "y"})
 
 
 def test_a_classifier_of_format_1_keeps_its_meaning():

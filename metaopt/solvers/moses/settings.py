@@ -149,6 +149,16 @@ TABLE_PARAMETERS: Space = (
         limits=(1, MAX_VARIABLES),
         quiet=True,
     ),
+    Parameter(
+        "votes", 1, "classifiers, each of other rows, that vote", limits=(1, 1000), quiet=True
+    ),
+    Parameter(
+        "class_weight",
+        "none",
+        "whether each class weighs the same, however rare",
+        ("none", "balanced"),
+        quiet=True,
+    ),
 )
 
 # Found by long searches for hill climbing on random formulas and on random trails.

@@ -1,5 +1,6 @@
 """A machine and an execution for one setup, with the memory that they point to."""
 
+import sys
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -11,10 +12,13 @@ from metaopt.parameters import Parameter, checked
 from metaopt.solvers.push.execution import TRACED_STEPS, Execution, Task, execute_all
 from metaopt.solvers.push.instructions.tags import MATCHING
 from metaopt.solvers.push.interpreter import interpreter_for
+from metaopt.solvers.push.language import Heap
 from metaopt.solvers.push.limits import MAX_LENGTH, MAX_OUTPUTS
+from metaopt.solvers.push.own_errors import OwnError
 from metaopt.solvers.push.setup import Setup
+from metaopt.solvers.push.spelling import parse
 from metaopt.solvers.push.state import STACKS, STRIDE, Machine
-from metaopt.solvers.push.words import EXEC, MAX_POINTS
+from metaopt.solvers.push.words import EXEC, MAX_POINTS, STRING
 
 MAX_TAGS = 4096
 MAX_STEPS = 1_000_000
@@ -74,7 +78,8 @@ class Bench:
     def __init__(self, setup: Setup, limits: Limits, needs: frozenset[str] = frozenset()) -> None:
         language, tests = setup.language, most_tests(setup)
         stacks = range(STACKS) if needs else language.stacks
-        fixed = len(setup.heap) + limits.max_points
+        # A program that is taken as text has a word for each float, and a polished one has weights.
+        fixed = len(setup.heap) + 2 * limits.max_points + 8 * setup.terms
         self.machine = make_machine(language.needs | needs, stacks, limits, fixed)
         self.execution = Execution(
             machine=self.machine,
@@ -85,7 +90,11 @@ class Bench:
             errors=tests,
             expected=tests,
             scratch=64 * TRACED_STEPS,
+            table=(setup.terms + 2) * tests * (setup.terms > 0),
+            char_places=(sys.maxunicode + 1) * (STRING in stacks),
         )
+        self.own_error = OwnError(setup.own_error, self.machine) if setup.own_error else None
+        self.execution.own_error = self.own_error.address if self.own_error else 0
         self.load(setup)
 
     def load(self, setup: Setup) -> None:
@@ -94,6 +103,17 @@ class Bench:
         self.execution.program_end = len(setup.heap)
         if setup.operation is not None:
             self.machine.operation[:] = setup.operation
+
+    def take(self, program: str) -> None:
+        """It becomes the execution's."""
+        heap, execution = Heap(len(self.setup.heap)), self.execution
+        execution.program = parse(program, self.setup.language, heap, "program")[0]
+        execution.program_end = heap.start + len(heap.words)
+        self.machine.heap[heap.start : execution.program_end] = heap.words
+
+    def check(self) -> None:
+        if self.own_error:
+            self.own_error.check()
 
     def errors(self, task: Task, *, strict: bool = False) -> Float64s:
         """Of the execution's program on every test of the training or the test task."""
@@ -105,6 +125,7 @@ class Bench:
             pass_or_fail,
             False,
         )
+        self.check()
         return self.execution.errors[: task.tests].copy()
 
     def total_error(self, task: Task, errors: Float64s) -> float:

@@ -48,10 +48,13 @@ class Evolution(Block):
     max_points: Fixed
     distinct: Fixed
     restart_after: Fixed
+    patience: Fixed
+    free_steps: Fixed
     drive_inputs: Fixed
     drive_trace: Fixed
     simplification: Fixed
 
+    slice: int  # steps after which `evolve` returns, at a generation's end
     test_limit: int
     work_limit: int
     overhead_limit: int  # on the steps of variation and selection
@@ -71,6 +74,7 @@ class Evolution(Block):
     lengths: Int64s
     points: Int64s
     faults: Int64s
+    efforts: Int64s  # steps for a test
     fitness: Float64s
     drivers: Float64s  # two for each slot
     outcomes: Float64s  # a row for each slot

@@ -2,27 +2,32 @@
 
 import difflib
 import json
-import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from metaopt.core.family import Instance
-from metaopt.errors import located, mention, unknown
+from metaopt.errors import InputError, located, mention, unknown
+from metaopt.parameters import Parameter, Values
 from metaopt.problems.case_headers import CASE_TITLE, heads_cases
-from metaopt.problems.datasets import predictor_places, target_place
 from metaopt.problems.documents import Document
+from metaopt.problems.scripts import SCRIPT, running
 from metaopt.solvers.push.case_cells import TYPES, inferred_type, typed_column
 from metaopt.solvers.push.limits import MAX_OUTPUTS
-from metaopt.solvers.push.tasks import Cases, Column, Source, type_of
+from metaopt.solvers.push.spelling import parse_values
+from metaopt.solvers.push.tasks import PRINTED, Cases, Column, Source, type_of
 from metaopt.tables.layout import IsHeader, Row
+from metaopt.tables.settings import AUTO
 from metaopt.tables.table import Table, read_table
 from metaopt.tables.totals import without_totals
 
 MAX_CASES = 100_000
-_SMALLEST_TARGET = 1e-9  # Push rounds much less to 0
-_USUAL_CONSTANTS = (0.1, 0.5, 1.0, 2.0, 3.0, 10.0)
+CONSTANTS = Parameter("constants", AUTO, 'Push literals, such as `0 3 5 "Fizz" \\space`')
+ERROR = Parameter(
+    "error", AUTO, "a function of (answer, expected), as file.py:name", takes_function=True
+)
 
 
 class CaseTable(NamedTuple):
@@ -133,7 +138,35 @@ def read_cases(document: Document) -> list[Instance]:
         or inferred_type(table, table.place_of(title), is_output=at >= inputs)
         for at, title in enumerate(titles)
     ]
-    return [_cases(found, titles, kinds, inputs).instance()]
+    return [as_asked(_cases(found, titles, kinds, inputs), document.settings).instance()]
+
+
+def _error_function(given: Any) -> Callable[[Any, Any], float]:
+    if callable(given):
+        return given  # type: ignore[no-any-return]
+    script = SCRIPT.fullmatch(given)
+    if not script or not script[2]:
+        raise InputError(f"error must name a function as file.py:name, not {given!r}")
+    with running(Path(script[1]), script[2]) as function:
+        if not callable(function):
+            raise InputError(f"{script[2]} is not a function")
+        return function  # type: ignore[no-any-return]
+
+
+def as_asked(cases: Cases, settings: Values) -> Cases:
+    """Each of the user's constants is a pool of its own, so they are all as likely."""
+    if (text := settings.get(CONSTANTS.name, AUTO)) != AUTO:
+        pools = tuple((kind, (value,)) for kind, value in parse_values(text, CONSTANTS.name))
+        if cases.squared:
+            if any(kind not in ("integer", "float") for kind, _ in pools):
+                raise InputError("the constants of a regression are numbers")
+            pools = tuple(("float", (float(value),)) for _, (value,) in pools)
+        cases = replace(cases, constants=pools)
+    if cases.squared:
+        return cases
+    if (error := settings.get(ERROR.name, AUTO)) != AUTO:
+        cases = replace(cases, error=_error_function(error))
+    return replace(cases, printed=settings.get(PRINTED.name, PRINTED.default))
 
 
 def _cases(found: CaseTable, titles: list[str], kinds: list[str], inputs: int) -> Cases:
@@ -144,34 +177,6 @@ def _cases(found: CaseTable, titles: list[str], kinds: list[str], inputs: int) -
         rows,
         sources=sources,
     )
-
-
-def read_regression(document: Document) -> list[Instance]:
-    """Without `--target`, the last column is predicted."""
-    table = document.table
-    last = target_place(table, document.target)
-    titles = [_title(table.names[at]) for at in (*predictor_places(table, last), last)]
-    found = CaseTable(replace(table, names=list(map(_title, table.names))), {}, document.text)
-    cases = _cases(found, titles, ["float"] * len(titles), len(titles) - 1)
-    largest = max(abs(row[-1]) for row in cases.rows)
-    if 0 < largest < _SMALLEST_TARGET:
-        cause = f"Push cannot compute numbers as small as those of {titles[-1]!r}"
-        raise located(table.path, None, f"{cause}; give them in a smaller unit")
-    return [
-        replace(
-            cases,
-            instructions=("float_add", "float_sub", "float_mult", "float_div"),
-            constants=(("float", _USUAL_CONSTANTS), *_units_of(largest)),
-            penalty=100 * max(largest, 100),
-            squared=True,
-        ).instance()
-    ]
-
-
-def _units_of(largest: float) -> list[tuple[str, tuple[float, ...]]]:
-    """Constants of a small target's size, which the usual ones would take many steps to reach."""
-    power = math.floor(math.log10(largest or 1))
-    return [("float", tuple(float(f"1e{power - at}") for at in range(4)))] if power < -2 else []
 
 
 def with_test(training: Instance, test: Document) -> Instance:

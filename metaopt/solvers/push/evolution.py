@@ -5,14 +5,13 @@ import math
 from metaopt.core.clock import is_out_of_time
 from metaopt.native.intrinsics import call, call_for_float, clock_ticks, count_ones
 from metaopt.native.jit import inlined, outlined, summing
-from metaopt.native.random import random_bits
-from metaopt.selection.state import ROUNDS
+from metaopt.native.random import below, random_bits, uniform
+from metaopt.selection.state import ROUNDS, Selection
 from metaopt.solvers.push.breeding import Evolution, breed, copy_genome, create, express
 from metaopt.solvers.push.execution import Execution, execute, is_as_expected, list_all
 
 _AUDIT_INTERVAL = 4  # generations between full runs of the best, when tests are sampled
 _SEARCH_SHARE = 0.95  # of a time limit; the rest is for simplifying
-_SLICE = 20_000_000  # steps after which the kernel returns, so that a run can be interrupted
 
 
 @inlined
@@ -71,8 +70,10 @@ def _evaluate(v: Evolution, slot: int) -> None:
     """On the listed tests. A program that passes a sample is tried on the rest."""
     e, s, outcomes = v.execution, v.selector, v.outcomes
     express(v, slot)
-    e.machine.inputs_read = 0
+    e.machine.inputs_read, e.copying, e.patience, before = 0, 0, v.patience, e.steps
     execute(e)
+    effort = (e.steps - before + e.copying) // e.listed_count
+    e.patience, v.efforts[slot] = 0, max(effort, v.free_steps)
     total, row, errors = _total(e), slot * s.tests, e.errors
     v.fitness[slot], v.faults[slot] = -total / e.listed_count, ~e.right_outputs
     if s.plan:
@@ -137,16 +138,32 @@ def _evaluate_generation(v: Evolution, first_new: int) -> None:
 
 
 @outlined
+def _apply_pressure(v: Evolution, s: Selection, pressure: float) -> None:
+    """Rivals come from further on, so that none is itself the winner of such a contest."""
+    for draw in range(s.draws):
+        entrants = int(pressure + uniform(v))
+        if not entrants:
+            s.parents[draw] = below(v, v.population)
+        for _ in range(entrants - 1):
+            rival = s.parents[draw + below(v, s.draws - draw)]
+            if s.fitness[rival] > s.fitness[s.parents[draw]]:
+                s.parents[draw] = rival
+
+
+@outlined
 def _choose_parents(v: Evolution) -> None:
     s, first = v.selector, v.current
     for member in range(v.population):
         s.fitness[member], s.sizes[member] = v.fitness[first + member], v.points[first + member]
+        s.efforts[member] = v.efforts[first + member]
         for driver in range(s.supplied_count):
             s.supplied[driver * s.count + member] = v.drivers[2 * (first + member) + driver]
     own, shared, start = v.outcomes, s.outcomes, first * s.tests
     for entry in range(0 if s.plan else v.population * s.tests):
         shared[entry] = own[start + entry]
     call(s.choose, s)
+    if v.walk.pressure != 1.0:
+        _apply_pressure(v, s, v.walk.pressure)
 
 
 @inlined
@@ -154,6 +171,7 @@ def _carry_over(v: Evolution, slot: int, source: int) -> None:
     tests, outcomes = v.selector.tests, v.outcomes
     copy_genome(v, slot, source)
     v.fitness[slot], v.faults[slot] = v.fitness[source], v.faults[source]
+    v.efforts[slot] = v.efforts[source]
     for driver in range(2):
         v.drivers[2 * slot + driver] = v.drivers[2 * source + driver]
     for test in range(0 if v.selector.plan else tests):
@@ -197,6 +215,7 @@ def _begin_run(v: Evolution) -> None:
     e, walk, s = v.execution, v.walk, v.selector
     walk.random, walk.operator_random, s.random = random_bits(v), random_bits(v), random_bits(v)
     e.tests_run = e.steps = walk.steps = s.steps = v.ended = v.current = 0
+    walk.pressure, walk.tag_use, walk.alternation_now = 1.0, -1.0, walk.alternation_rate
     v.best_error, v.heap_start = math.inf, e.program_end
     for test in range(e.task.tests):
         e.expected[test] = 0.0
@@ -205,12 +224,14 @@ def _begin_run(v: Evolution) -> None:
 def evolve(v: Evolution) -> None:
     """Begin a run if `children` is 0. Call again until `ended`."""
     e, began = v.execution, clock_ticks()
+    pause = work(v) + max(v.slice, 1)
     if not v.children:
         _begin_run(v)
         _start_afresh(v)
-    pause = work(v) + _SLICE
+        pause = v.slice
     while _goes_on(v) and work(v) < pause:
         v.walk.progress = max(e.tests_run / v.test_limit, work(v) / v.work_limit, v.walk.time_share)
+        v.walk.stall = 1.0 - v.found_tests / e.tests_run
         if 0 < v.restart_after * e.task.tests < e.tests_run - v.epoch_tests:
             _start_afresh(v)
         else:

@@ -4,7 +4,7 @@ from metaopt.native.blocks import Block, Float64s, Int64s
 from metaopt.native.intrinsics import call, call_for_int
 from metaopt.native.jit import inlined
 from metaopt.solvers.push.state import MAX_DEPTH, STACKS, STRIDE, Machine
-from metaopt.solvers.push.words import EXEC
+from metaopt.solvers.push.words import EMPTY_STRING, EXEC
 
 TRACED_STEPS = 256
 
@@ -25,12 +25,15 @@ class Execution(Block):
     task: Task
     judge: int
     tracer: int
+    own_error: int  # (type, answer, right answer) -> error
     program: int
     program_end: int  # in the heap
     allowance: int  # words that one run may allocate
     step_limit: int
     steps: int
+    copying: int  # of strings, vectors and code, as steps
     listed_count: int
+    patience: int  # see the parameter; it is 0 where errors must be exact
     checking: int  # stop at the first error that is not the expected one
     pass_or_fail: int  # every error counts as 1
     is_strict: int  # a float's error counts, however small
@@ -40,6 +43,8 @@ class Execution(Block):
     errors: Float64s
     expected: Float64s
     scratch: Int64s
+    table: Float64s  # for least squares
+    char_places: Int64s  # by character; all 0 between edit distances
 
 
 @inlined
@@ -48,7 +53,7 @@ def clear(e: Execution, inputs: int) -> None:
     m = e.machine
     for stack in range(STACKS):
         m.depths[stack] = 0
-    m.inputs, m.outputs_written, m.cursor = inputs, 0, 0
+    m.inputs, m.outputs_written, m.cursor, m.printed = inputs, 0, 0, EMPTY_STRING
 
 
 @inlined

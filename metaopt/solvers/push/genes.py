@@ -1,18 +1,32 @@
 """The random genes of a language, in the proportions that the parameters ask for."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import cache
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from metaopt.native.blocks import Float64s, Int64s
 from metaopt.parameters import Values
 from metaopt.solvers.push.instructions import INSTRUCTIONS
 from metaopt.solvers.push.setup import Setup
-from metaopt.solvers.push.walk import CLOSE, KINDS, OPCODE_MASK, OPEN, URN, Kind
-from metaopt.solvers.push.words import EXEC, item
+from metaopt.solvers.push.spelling import BY_OPCODE
+from metaopt.solvers.push.walk import (
+    CLOSE,
+    KINDS,
+    MOST_ARGUMENTS,
+    OPCODE_MASK,
+    OPEN,
+    SOURCES,
+    URN,
+    Kind,
+)
+from metaopt.solvers.push.words import EXEC, TYPES, item
 
 _TAGS = {Kind.TAGGING: "tagging_rate", Kind.TAGGED: "tagged_rate"}
+_ENTRIES = {Kind.TAGGING: ("entry_share", "tag_exec"), Kind.TAGGED: ("entry_calls", "tagged")}
 
 
 class _Generator(NamedTuple):
@@ -38,10 +52,10 @@ def _generators(setup: Setup, values: Values) -> Iterator[_Generator]:
         by_kind[Kind.BRACKET] = [CLOSE]
     yield from (_Generator(Kind.CONSTANT, pool) for pool in setup.constants)
     for kind, genes in by_kind.items():
-        entries = values["entry_share"] if kind == Kind.TAGGING and language.entry_tags else 0
+        entries = values[_ENTRIES[kind][0]] if kind in _ENTRIES and language.entry_tags else 0
         if entries:
-            tagger = INSTRUCTIONS["tag_exec"].opcode
-            yield _Generator(kind, [item(tagger, tag) for tag in language.entry_tags], entries)
+            opcode = INSTRUCTIONS[_ENTRIES[kind][1]].opcode
+            yield _Generator(kind, [item(opcode, tag) for tag in language.entry_tags], entries)
         if genes:
             yield _Generator(kind, genes, 1 - entries, values["tag_limit"] if kind in _TAGS else 0)
 
@@ -59,17 +73,38 @@ def _shares(kinds: set[Kind], values: Values) -> dict[Kind, float]:
 @cache
 def _by_opcode(genome: str) -> dict[str, Any]:
     kinds, opens, arities, gains = np.zeros((4, OPCODE_MASK + 1), np.int8)
+    argument_types = np.zeros((OPCODE_MASK + 1, MOST_ARGUMENTS), np.int8)
     kinds[[OPEN, CLOSE]], opens[OPEN] = Kind.BRACKET, 1
     for each in INSTRUCTIONS.values():
         kinds[each.opcode], opens[each.opcode] = each.kind, each.blocks * (genome == "plushy")
-        taken = arities[each.opcode] = sum(stack != EXEC for stack in each.takes)
+        types = [stack for stack in each.takes if stack != EXEC]
+        taken = arities[each.opcode] = len(types)
+        argument_types[each.opcode, :taken] = types
         if each.kind == Kind.SHUFFLE:
             gains[each.opcode] = bool(taken) * (
                 each.name.endswith("_dup") - each.name.endswith("_pop")
             )
         else:
             gains[each.opcode] = (each.gives not in (None, EXEC)) - taken
-    return {"kinds": kinds, "opens": opens, "arities": arities, "gains": gains}
+    tables = {"kinds": kinds, "opens": opens, "arities": arities, "gains": gains}
+    return tables | {"argument_types": argument_types.ravel()}
+
+
+def _sources(generators: Sequence[_Generator], weights: Float64s) -> Int64s:
+    """A type that has genes of only one sort has them in both its urns."""
+    found = defaultdict(list)
+    for generator, weight in zip(generators, weights, strict=True):
+        if generator.kind <= Kind.OPERATOR and weight:
+            for gene in generator.genes:
+                key = BY_OPCODE[gene & OPCODE_MASK].gives, generator.kind == Kind.OPERATOR
+                found[key].append((gene, weight / len(generator.genes)))
+    urns = np.zeros((len(TYPES), 2, SOURCES), np.int64)
+    for stack, is_computed in product({stack for stack, _ in found} - {None}, (0, 1)):
+        pairs = found.get((stack, is_computed)) or found[stack, not is_computed]
+        genes, shares = zip(*pairs, strict=True)
+        places = (np.arange(SOURCES) + 0.5) / SOURCES * sum(shares)
+        urns[stack, is_computed] = np.array(genes)[np.searchsorted(np.cumsum(shares), places)]
+    return urns.ravel()
 
 
 def gene_fields(setup: Setup, values: Values) -> dict[str, Any]:
@@ -83,6 +118,11 @@ def gene_fields(setup: Setup, values: Values) -> dict[str, Any]:
     counts = [len(each.genes) for each in generators]
     return _by_opcode(values["genome"]) | {
         "urn": urn,
+        "sources": _sources(generators, weights),
+        "usual_tag_use": np.isin(kinds[urn], list(_TAGS)).mean(),
+        "tag_use": -1.0,
+        "pressure": 1.0,
+        "alternation_now": values["alternation_rate"],
         "kind_starts": np.searchsorted(kinds[urn], np.arange(KINDS + 1)),
         "first_genes": np.cumsum([0, *counts]),
         "gene_counts": counts,

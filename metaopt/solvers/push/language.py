@@ -69,29 +69,32 @@ class Language:
         return frozenset(stack for name in self.needs for stack in INSTRUCTIONS[name].stacks)
 
 
-def instructions_on(stacks: Iterable[int], *, only_usual: bool) -> tuple[str, ...]:
+def instructions_on(
+    stacks: Iterable[int], *, only_usual: bool, printing: bool = False
+) -> tuple[str, ...]:
     """Those that touch no other stack. Files and bowling need a problem that asks for them."""
-    allowed = set(stacks)
+    allowed, special = set(stacks), ("file_", "char_rollvalue", *["print_"] * (not printing))
     return tuple(
         name
         for name, each in INSTRUCTIONS.items()
         if each.stacks <= allowed
         and (each.usual or not only_usual)
-        and not (" " in name or name.startswith("file_") or name == "char_rollvalue")
+        and not (" " in name or name.startswith(special))
     )
 
 
 class Heap:
     """The start of a machine's heap, as it is filled with constants, cases and programs."""
 
-    def __init__(self) -> None:
-        self.words = [0] * HEAP_MARGIN
+    def __init__(self, start: int = 0) -> None:
+        """It may go on from a heap that is filled up to `start`."""
+        self.start, self.words = start, [] if start else [0] * HEAP_MARGIN
 
     def add(self, words: Sequence[int]) -> int:
         if len(self.words) + len(words) > MAX_HEAP // 2:
             raise InputError(f"the cases hold more than {MAX_HEAP // 2:,} values")
         self.words += words
-        return len(self.words) - len(words)
+        return self.start + len(self.words) - len(words)
 
     def value(self, stack: int, value: Any) -> int:
         """The word that stands for a Python value on its own stack."""

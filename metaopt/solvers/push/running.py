@@ -12,14 +12,24 @@ from metaopt.errors import InputError
 from metaopt.native.blocks import Block, Float64s, Int64s
 from metaopt.native.linking import address_of, run_kernel
 from metaopt.solvers.push.bench import Bench, Limits, allowance, make_machine
+from metaopt.solvers.push.case_language import ports_of
 from metaopt.solvers.push.execution import Execution, execute, list_all
 from metaopt.solvers.push.instructions import INSTRUCTIONS
-from metaopt.solvers.push.judges.cases import ports_of, prepare
+from metaopt.solvers.push.judges.cases import prepare
 from metaopt.solvers.push.language import Heap, Language, decoded, instructions_on
 from metaopt.solvers.push.spelling import parse, spell
 from metaopt.solvers.push.state import MAX_DEPTH, STACKS, STRIDE
-from metaopt.solvers.push.tasks import Cases, Column, type_of
-from metaopt.solvers.push.words import CODE, ELEMENT, EXEC, MAX_TAG, TYPES, item
+from metaopt.solvers.push.tasks import PRINTED, Cases, Column, type_of
+from metaopt.solvers.push.words import (
+    CODE,
+    ELEMENT,
+    EMPTY_STRING,
+    EXEC,
+    MAX_TAG,
+    STRING,
+    TYPES,
+    item,
+)
 
 Inputs = Sequence[Any] | Mapping[str, Any]
 
@@ -39,7 +49,7 @@ def _columns(prefix: str, values: Inputs) -> tuple[Column, ...]:
 def _needs(used: Iterable[str]) -> frozenset[str]:
     """Every instruction of the types in use, so that many programs share one interpreter."""
     stacks = {EXEC}.union(*(INSTRUCTIONS[name].stacks for name in used))
-    return frozenset([*used, *instructions_on(stacks, only_usual=False)])
+    return frozenset([*used, *instructions_on(stacks, only_usual=False, printing=True)])
 
 
 class Interpreter:
@@ -75,7 +85,7 @@ class Interpreter:
             self._machine = make_machine(self._needs, range(STACKS), self._limits, self._room)
         m, self.steps = self._machine, 0
         m.heap[: len(heap.words)], m.depths[:] = heap.words, 0
-        m.inputs, m.tag_count, m.cursor = row, 0, 0
+        m.inputs, m.tag_count, m.cursor, m.printed = row, 0, 0, EMPTY_STRING
         m.heap_top, m.heap_end = len(heap.words), len(heap.words) + allowance(self._limits)
         self._schedule(self._program)
         return self
@@ -122,6 +132,10 @@ class Interpreter:
         return {
             name: self.stack(name) for at, name in enumerate(TYPES) if depths[at] and at != ELEMENT
         }
+
+    @property
+    def printed(self) -> str:
+        return str(decoded(self._machine.heap, STRING, self._machine.printed))
 
     @property
     def tags(self) -> dict[int, str]:
@@ -171,11 +185,19 @@ def score_on(programs: Sequence[str], cases: Cases, limits: Limits, source: obje
 
 
 def score(
-    programs: Sequence[str], cases: Sequence[tuple[Sequence[Any], Sequence[Any]]], **limits: Any
+    programs: Sequence[str],
+    cases: Sequence[tuple[Sequence[Any], Sequence[Any]]],
+    *,
+    printed: str = PRINTED.default,
+    **limits: Any,
 ) -> Scores:
-    """Every program's errors on pairs of inputs and outputs. Outputs are the tops of the stacks."""
+    """Every program's errors on pairs of inputs and outputs.
+
+    Outputs are the tops of the stacks. `printed` says when the first string is the printed text.
+    """
     if not cases:
         raise InputError("there are no cases")
     columns = _columns("in", cases[0][0]), _columns("out", cases[0][1])
     rows = [(*inputs, *outputs) for inputs, outputs in cases]
-    return score_on(programs, Cases(*columns, rows), Limits(**limits).checked(), "program")
+    task = Cases(*columns, rows, printed=PRINTED.check(printed))
+    return score_on(programs, task, Limits(**limits).checked(), "program")

@@ -35,6 +35,7 @@ PARAMETERS = (
         replace(each, when={"selection": schemes.schemes_using(each)})
         for each in schemes.PARAMETERS
     ),
+    Parameter("least_sample", 0, "tests that a sample has, at least", limits=(0, 10**6)),
     Parameter("drive_inputs", "false", "combine the inputs read", _SWITCH, when=_COMBINED),
     Parameter("drive_trace", "false", "combine the trace's prediction", _SWITCH, when=_COMBINED),
     Parameter("grading", "distance", "what an error is", ("distance", "pass-or-fail")),
@@ -47,6 +48,19 @@ PARAMETERS = (
     Parameter(
         "restart_after", 0, "evaluations with no more tests passed; 0 is never", limits=(0, 10**12)
     ),
+    Parameter(
+        "patience",
+        0,
+        "give up on a program once it has run out of steps on this many more failed cases than it "
+        "has passed; 0 is never",
+        limits=(0, 10**6),
+    ),
+    Parameter(
+        "free_steps",
+        0,
+        "beyond these for a test, lexicase breaks a tie for the quicker of two; 0 is never",
+        limits=(0, MAX_STEPS),
+    ),
     _rate("mutation_rate", 0.09, "for each token", 0.002, 0.4),
     _rate("alternation_rate", 0.01, "for each token", 0.001, 0.3),
     Parameter("alignment_deviation", 10.0, "in tokens", limits=(0, 1e6), search=(0.3, 30)),
@@ -57,15 +71,22 @@ PARAMETERS = (
     _rate("tagging_rate", 0.02, "share of genes that store under a tag", 0.01, 0.5),
     _rate("tagged_rate", 0.02, "share of genes that recall a tag", 0.002, 0.3),
     _rate("entry_share", 0.9, "share of tagging genes that name a key's own tag", 0.05, 1),
+    _rate("entry_calls", 0.0, "share of recalling genes that do so", 0, 1),
     Parameter("tag_limit", 10_000, "tags are below it", limits=(1, MAX_TAG), search=(100, 30_000)),
     Parameter("tag_matching", "next", "which stored tag answers", MATCHING),
-    Parameter("instructions", "usual", "for the task's types", ("usual", "all"), identity=True),
+    Parameter(
+        "instructions",
+        "usual",
+        "`usual` or `all` for the task's types, or a list of instructions and types",
+        identity=True,
+    ),
+    Parameter("terms", 0, "most terms of a regression's formula; 0 fits nothing", limits=(0, 64)),
     Parameter("step_limit", 0, "for a case or key; 0 suits it to the task", limits=(0, MAX_STEPS)),
     Parameter("max_length", 0, "of a string or vector; 0 likewise", limits=(0, MAX_LENGTH)),
     Parameter("simplification", 10_000, "tries to shorten the result", limits=(0, 10**8)),
 )
 
-_TAGS = "tagging_rate tagged_rate entry_share tag_limit tag_matching"
+_TAGS = "tagging_rate tagged_rate entry_share entry_calls tag_limit tag_matching"
 _STRAIGHT = f"{_TAGS} constant_weight control_weight grading"
 
 
@@ -96,18 +117,22 @@ def _weights(**by_kind: float) -> dict[str, Any]:
 
 
 _CLOJUSH = {"selection": "lexicase", "survival": 0.0, "distinct": False, "grading": "distance"}
-_CLOJUSH |= {"restart_after": 0}
+_CLOJUSH |= {"restart_after": 0, "patience": 0, "free_steps": 0, "terms": 0, "least_sample": 0}
 _CASES = Sort(
     _TAGS,
-    {"selection": "downsampled-lexicase", "sample_rate": 0.05},
-    _sizes(1000, 250, 2000, 2000) | {"operator": "umad", "mutation_rate": 0.09},
+    {"operator": "phrases", "population": 150, "constant_weight": 0.22}
+    | {"selection": "informed-lexicase", "sample_rate": 0.08, "least_sample": 16}
+    | {"informed_share": 0.07, "informed_interval": 30, "patience": 2, "free_steps": 60},
+    _sizes(1000, 250, 2000, 2000)
+    | {"operator": "umad", "mutation_rate": 0.09, "constant_weight": 0.1},
 )
 _TERMS = {"operator": "terms", "initial_size": 200, "input_weight": 0.4, "mutation_rate": 0.02}
 _SORTS = {
     "cases": _CASES,
     "bowling": _CASES._replace(idle=""),
     "wc": _CASES._replace(
-        idle="", published=_sizes(1000, 400, 1000, 2000) | _ultra(0.01, 10, 0.01)
+        idle="",
+        published=_sizes(1000, 400, 1000, 2000) | _ultra(0.01, 10, 0.01) | _weights(constant=0.1),
     ),
     "factorial": Sort(
         _TAGS,
@@ -123,7 +148,9 @@ _SORTS = {
     ),
     "regression": Sort(
         f"{_TAGS} control_weight shuffle_weight output_weight grading",
-        _TERMS | {"selection": "epsilon-lexicase", "initial_size": 50, "max_points": 100},
+        _TERMS
+        | {"selection": "epsilon-lexicase", "initial_size": 30, "max_points": 100}
+        | {"operator": "sums", "terms": 16, "population": 200},
         _sizes(500, 500, 500, 500)
         | _ultra(0.01, 10, 0.01)
         | _weights(constant=0, input=1, operator=1, bracket=0.5)
@@ -143,6 +170,7 @@ _SORTS = {
             "tagging_rate": 25 / 74,
             "tagged_rate": 1 / 74,
             "entry_share": 0.96,
+            "entry_calls": 0.0,
         },
     ),
     "algebra": Sort(

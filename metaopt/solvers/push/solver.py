@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +22,17 @@ from metaopt.solvers.push import settings, sketches
 from metaopt.solvers.push.bench import accuracy, most_tests
 from metaopt.solvers.push.evolution import evolve
 from metaopt.solvers.push.judges import setup_for
+from metaopt.solvers.push.regression.polishing import polished
+from metaopt.solvers.push.regression.saving import save_regression
+from metaopt.solvers.push.regression.tables import Coding, Input
+from metaopt.solvers.push.regression.terms import formula, program_of
 from metaopt.solvers.push.sampling import Genome, mean_edits, sample_children
 from metaopt.solvers.push.saving import save_program
 from metaopt.solvers.push.setup import Setup
 from metaopt.solvers.push.simplification import simplify
 from metaopt.solvers.push.spelling import spell
 from metaopt.solvers.push.words import points_of
-from metaopt.solvers.push.workspace import STEPS_PER_WORK, Workspace, limits_for
+from metaopt.solvers.push.workspace import STEPS_PER_WORK, Generation, Workspace, limits_for
 
 _EVALUATION_SECONDS = 4e-6
 _USERS, _USERS_CASES_COST = ("cases", "regression"), 30  # over a generated task's
@@ -42,8 +47,22 @@ _LEAST_SEARCHED_SAMPLE = 0.25
 class PushRun(ProgramRun):
     test_error: float | None = None
     unsimplified_size: int = 0
+    generations: Sequence[Generation] = field(default=(), repr=False, compare=False)  # on request
     # CPU seconds of "execution", "variation" and "selection", with the count of "children".
     costs: dict[str, float] = field(default_factory=dict, compare=False, repr=False)
+
+
+@dataclass
+class RegressionRun(PushRun):
+    """`best` and `test_error` are RMSEs."""
+
+    formula: str | None = None  # the program in the columns' names, if its terms were fitted
+
+    @property
+    def remarks(self) -> list[str]:
+        tested = "" if self.test_error is None else f" and {self.test_error:.6g} on the test rows"
+        line = f"The best program has size {self.size} and an RMSE of {self.best:.6g}"
+        return [f"{line} on the training rows{tested}.", *filter(None, [self.formula])]
 
 
 class PushGp(Solver):
@@ -137,7 +156,7 @@ class PushGp(Solver):
     ) -> list[Run]:
         address_of(simplify)  # compiled now, so that it is not timed
         pairs = zip(trials, self._spaces(program, values, trials, budget), strict=True)
-        return [_solved(trial, space, seed, self.watcher) for trial, space in pairs]
+        return [_solved(trial, space, seed, self.watcher, self.traced) for trial, space in pairs]
 
     def sample(
         self,
@@ -169,8 +188,11 @@ class PushGp(Solver):
         return Workspace(setup, compile_program(program), parents, own, budget)
 
     def save(self, run: Run, instance: Instance, values: Values, path: Path) -> None:
-        setup = _setup(instance, values)
-        save_program(path, run.solution or "", instance.problem, limits_for(setup, values))
+        limits, cases = limits_for(_setup(instance, values), values), instance.problem
+        if isinstance(run, RegressionRun):
+            save_regression(path, run.solution or "", run.formula or "", cases.coding, limits)
+        else:
+            save_program(path, run.solution or "", cases, limits)
 
     def _spaces(
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget
@@ -187,6 +209,7 @@ class PushGp(Solver):
                 most_tests(setup),
                 len(setup.heap),
                 setup.longest,
+                setup.own_error,
             )
             if space is None or shape != last:
                 space, last = self._workspace(program, values, setup, budget), shape
@@ -199,7 +222,7 @@ def _stream(seed: int, trial: Trial) -> int:
 
 
 def _setup(instance: Instance, values: Values) -> Setup:
-    return setup_for(instance.problem, values["instructions"] == "usual")
+    return setup_for(instance.problem, values["instructions"], values["terms"])
 
 
 def _costs(space: Workspace, seconds: float) -> dict[str, float]:
@@ -215,17 +238,31 @@ def _costs(space: Workspace, seconds: float) -> dict[str, float]:
     }
 
 
-def _solved(trial: Trial, space: Workspace, seed: int, watcher: Watcher | None) -> Run:
+def _polish(space: Workspace, coding: Coding) -> str:
+    """The execution's program becomes one that leaves the fitted sum. Gives its formula."""
+    bench, setup = space.bench, space.bench.setup
+    program = spell(bench.execution.program, setup.language, bench.machine.heap)
+    whole = polished(bench, program, setup.terms)
+    bench.take(program_of(whole))
+    names = {name: each.text for name, each in coding.inputs.items()}
+    return f"{Input(coding.target).text} = {formula(whole, names)}"
+
+
+def _solved(
+    trial: Trial, space: Workspace, seed: int, watcher: Watcher | None, logged: bool
+) -> Run:
     evolution, bench, setup = space.evolution, space.bench, space.bench.setup
     with space.stopwatch(watcher) as stopwatch:
-        space.run(_stream(seed, trial))
+        generations = space.run(_stream(seed, trial), logged=logged)
         costs, tests_run = _costs(space, stopwatch.now()), bench.execution.tests_run
         run_kernel(simplify, evolution)
+        fitted = _polish(space, trial.instance.problem.coding) if setup.terms else None
     instance, tests = trial.instance, setup.training.tests
     evaluations, found_at = -(-tests_run // tests), -(-evolution.found_tests // tests)
     steps = bench.execution.steps + space.walk.steps + space.selector.steps
     errors = bench.errors(setup.training)
-    run = PushRun(
+    run = (partial(RegressionRun, formula=fitted) if setup.training.squared else PushRun)(
+        generations=generations,
         instance=instance.name,
         best=bench.total_error(setup.training, errors),
         solution=spell(bench.execution.program, setup.language, bench.machine.heap),

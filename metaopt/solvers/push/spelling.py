@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from metaopt.errors import InputError, located, unknown
@@ -137,6 +137,28 @@ def parse(text: str, language: Language, heap: Heap, source: object) -> tuple[in
         raise located(source, text.count("\n", 0, parser.at) + 1, str(error)) from None
 
 
+def parse_values(text: str, source: object) -> list[tuple[str, Any]]:
+    """Literals, each with its type."""
+    heap, values = Heap(), []
+    for word in members(heap.words, parse(f"({text}\n)", Language(()), heap, source)[0]):
+        if not LITERAL <= opcode_of(word) < LITERAL + len(TYPES):
+            raise located(source, None, f"{spell(word, Language(()), heap.words)} is not a literal")
+        stack, value = _value_of(word, heap.words)
+        values.append((TYPES[stack], tuple(value) if isinstance(value, list) else value))
+    return values
+
+
+def _value_of(literal: int, heap: Sequence[int]) -> tuple[int, Any]:
+    stack = opcode_of(literal) - LITERAL
+    bare = literal if stack >= EXEC else number_of(literal)
+    return stack, decoded(heap, stack, heap[bare] if stack == FLOAT else bare)
+
+
+def renamed(text: str, names: Mapping[str, str]) -> str:
+    """With other names for some instructions."""
+    return _TOKEN.sub(lambda found: names.get(found[0].lower().replace(".", "_"), found[0]), text)
+
+
 def spell_value(stack: int, value: Any) -> str:
     if stack == STRING:
         return json.dumps(value, ensure_ascii=False)
@@ -151,10 +173,9 @@ def spell_value(stack: int, value: Any) -> str:
 
 
 def _spell_atom(word: int, ports: dict[int, str], heap: Sequence[int]) -> str:
-    instruction, stack = BY_OPCODE[opcode_of(word)], opcode_of(word) - LITERAL
+    instruction = BY_OPCODE[opcode_of(word)]
     if instruction.kind == Kind.CONSTANT:
-        bare = word if stack >= EXEC else number_of(word)
-        return spell_value(stack, decoded(heap, stack, heap[bare] if stack == FLOAT else bare))
+        return spell_value(*_value_of(word, heap))
     if instruction.kind in _TAGS:
         return f"{instruction.name}_{number_of(word)}"
     return ports.get(word, instruction.name)

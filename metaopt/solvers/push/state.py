@@ -41,6 +41,7 @@ class Machine(Block):
     inputs: int  # where the case's inputs are in the heap
     inputs_read: int  # a bit for each, modulo 64
     outputs_written: int
+    printed: int  # a string
     cursor: int  # in the first input, as a file
     tag_count: int
     tags_changed: int

@@ -1,14 +1,21 @@
 """Tasks whose solutions are Push programs, as plain data."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from metaopt.core.family import Instance, task_instance
 from metaopt.native.blocks import Int64s
+from metaopt.parameters import Parameter
 from metaopt.tables.numerals import Notation
 
 _SCALARS = {bool: "boolean", int: "integer", float: "float", str: "string"}
+PRINTED = Parameter(
+    "printed",
+    "maybe",
+    "whether the first string output is what a program prints; `maybe` if it prints anything",
+    ("maybe", "always", "never"),
+)
 
 
 class Column(NamedTuple):
@@ -37,9 +44,16 @@ class Cases:
     constants: tuple[tuple[str, tuple[Any, ...]], ...] | None = None  # pools; inferred if None
     penalty: float = 1e13  # the error of a missing output
     registers: bool = False  # instructions write the outputs; otherwise the stacks' tops are read
+    printed: str = "never"  # see PRINTED
     preloaded: bool = False  # the inputs also start on their stacks
     squared: bool = False  # programs are ranked by their RMSE
     sources: tuple[Source, ...] = ()  # of the inputs and outputs, if they came from a file
+    coding: Any = None  # for regression: how a table's columns became the inputs
+    error: Callable[[Any, Any], float] | None = None  # the user's, of an answer and the right one
+
+    @property
+    def may_print(self) -> bool:
+        return self.printed != "never" and any(each.type == "string" for each in self.outputs)
 
     def instance(self) -> Instance:
         """Its fingerprint depends on the training cases, whatever their order."""

@@ -10,6 +10,7 @@ from metaopt.machine.table import Frame, Group, Trait
 from metaopt.native.jit import inlined
 from metaopt.native.random import below, exponential
 from metaopt.solvers.push.dataflow import is_live, mark_live
+from metaopt.solvers.push.phrases import emit_phrase
 from metaopt.solvers.push.walk import (
     BRACKET,
     CLOSE,
@@ -200,6 +201,14 @@ def grow_code(walk: Walk, frame: Frame, most: float) -> float:
     return 0.0
 
 
+@on_tokens("Phrase", "i", Trait.MOVES)
+def phrase(walk: Walk, frame: Frame, supplied: float) -> float:
+    """Add a random token. With chance a, each of its arguments and blocks gets random code of the
+    right type."""
+    emit_phrase(walk, frame, abs(supplied))
+    return 0.0
+
+
 @on_tokens("Gap", "oi")
 def draw_gap(walk: Walk, frame: Frame, chance: float) -> float:
     """a = how many tokens go by before an event that has chance b at each."""
@@ -306,8 +315,8 @@ def read_length(walk: Walk, frame: Frame) -> float:
 
 @on_tokens("Alternation", "ow")
 def read_alternation(walk: Walk, frame: Frame) -> float:
-    """a = the parameter `alternation_rate`."""
-    return walk.alternation_rate
+    """a = the parameter `alternation_rate`, or what it was set to."""
+    return walk.alternation_now
 
 
 @on_tokens("Deviation", "ow")

@@ -8,12 +8,13 @@ from enum import IntEnum
 from metaopt.core.state import Context
 from metaopt.native.blocks import Fixed, Int8s, Int32s, Int64s
 from metaopt.native.jit import inlined, outlined
-from metaopt.native.random import Stream, below
+from metaopt.native.random import Stream, below, uniform
 
 OPCODE_BITS = 10
 OPCODE_MASK = (1 << OPCODE_BITS) - 1
 OPEN, CLOSE = 1, 2
-URN = 4096
+URN, SOURCES = 4096, 256
+MOST_ARGUMENTS, MOST_PRESSURE = 3, 8.0
 _TOKENS_PER_STEP = 8
 
 
@@ -30,7 +31,7 @@ class Kind(IntEnum):
 
 
 KINDS = len(Kind)
-BRACKET = int(Kind.BRACKET)
+TAGGING, BRACKET = int(Kind.TAGGING), int(Kind.BRACKET)
 
 
 class Walk(Context):
@@ -49,10 +50,18 @@ class Walk(Context):
     other_length: int
     faults: int  # a bit for each output that the first parent gets wrong
 
+    # See metaopt.solvers.push.steering.
+    stall: float
+    pressure: float
+    alternation_now: float
+    tag_use: float  # below 0 until it is set
+    usual_tag_use: float
+
     # By opcode.
     kinds: Int8s
     opens: Int8s  # blocks that await a closing bracket
     arities: Int8s  # values taken
+    argument_types: Int8s  # MOST_ARGUMENTS for each, deepest first
     gains: Int8s  # values given, less values taken
 
     # Genes come from generators, each a stretch of `genes`, or one gene with a random tag.
@@ -62,6 +71,7 @@ class Walk(Context):
     gene_counts: Int64s
     tag_limits: Int64s
     genes: Int64s
+    sources: Int64s  # for each type, an urn of inputs and constants, then one of instructions
 
     parts: Int64s
     flow: Int64s  # see metaopt.solvers.push.dataflow
@@ -74,12 +84,25 @@ def kind_of(walk: Walk, token: int) -> int:
 
 
 @inlined
+def _with_tag_use(walk: Walk, stream: Stream, end: int) -> int:
+    """A place in the urn before `end`."""
+    first, tags = walk.kind_starts[TAGGING], walk.kind_starts[BRACKET] - walk.kind_starts[TAGGING]
+    if uniform(stream) < walk.tag_use:
+        return int(first + below(stream, tags))
+    at = below(stream, end - tags)
+    return int(at + tags * (at >= first))
+
+
+@inlined
 def draw_gene(walk: Walk, stream: Stream, first_kind: int, end_kind: int) -> int:
     """Of one of these kinds; of any but a bracket if there is none."""
     low, high = walk.kind_starts[first_kind], walk.kind_starts[end_kind]
     if low == high:
         low, high = 0, walk.kind_starts[BRACKET]
-    generator = walk.urn[low + below(stream, high - low)]
+    at = low + below(stream, high - low)
+    if walk.tag_use >= 0.0 and first_kind == 0 and end_kind >= BRACKET:
+        at = _with_tag_use(walk, stream, high)
+    generator = walk.urn[at]
     gene = walk.genes[walk.first_genes[generator] + below(stream, walk.gene_counts[generator])]
     return int(gene | below(stream, walk.tag_limits[generator]) << OPCODE_BITS)
 

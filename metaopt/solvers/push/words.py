@@ -87,4 +87,4 @@ def truth(condition: bool) -> int:
     return -1 if condition else 0
 
 
-EMPTY_LIST = stored(LIST, 0, 0, 1)
+EMPTY_LIST, EMPTY_STRING = stored(LIST, 0, 0, 1), stored(LITERAL + STRING, 0, 0, 0)

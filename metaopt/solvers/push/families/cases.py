@@ -6,8 +6,10 @@ from metaopt.core.family import Family, Instance
 from metaopt.problems.case_headers import holds_cases
 from metaopt.problems.datasets import is_measured
 from metaopt.problems.documents import Document
-from metaopt.solvers.push.case_files import read_cases, read_regression, with_test
-from metaopt.tables.settings import CASE_SETTINGS, DECIMAL, HEADER, TOTALS
+from metaopt.solvers.push.case_files import CONSTANTS, ERROR, read_cases, with_test
+from metaopt.solvers.push.regression import tables
+from metaopt.solvers.push.tasks import PRINTED
+from metaopt.tables.settings import CASE_SETTINGS, DECIMAL, HEADER, MISSING, SPELLINGS, TEXT, TOTALS
 
 
 def _columns(instance: Instance) -> str:
@@ -19,7 +21,7 @@ def _columns(instance: Instance) -> str:
 
 def _target(instance: Instance) -> str:
     cases = instance.problem
-    return f"{len(cases.rows) - cases.held_out:,} rows, to predict {cases.sources[-1].title!r}"
+    return f"{len(cases.rows) - cases.held_out:,} rows, to predict {cases.coding.target!r}"
 
 
 def _are_cases(document: Document, solver: str | None) -> bool:
@@ -37,7 +39,7 @@ _CASES = Family(
     resembles=None,
     claims=_are_cases,
     describe=_columns,
-    read_settings=CASE_SETTINGS,
+    read_settings=(*CASE_SETTINGS, CONSTANTS, PRINTED, ERROR),
     solvers=("push",),
     sort="cases",
     budget=300_000,
@@ -50,11 +52,12 @@ FAMILIES = [
         _CASES,
         name="regression",
         sort="regression",
-        read=read_regression,
+        read=tables.read_regression,
+        with_test=tables.with_test,
         claims=_is_regression,
         describe=_target,
         takes_target=True,
-        read_settings=(HEADER, DECIMAL, TOTALS),
+        read_settings=(HEADER, DECIMAL, TOTALS, SPELLINGS, MISSING, TEXT, CONSTANTS),
         budget=50_000,
     ),
 ]

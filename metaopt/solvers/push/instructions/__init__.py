@@ -13,7 +13,9 @@ for _group in (
     "code",
     "control",
     "sequences",
+    "characters",
     "text",
+    "printing",
     "tags",
 ):
     import_module(f"{__name__}.{_group}")

@@ -1,8 +1,11 @@
 """Conditionals, combinators and loops, on the exec stack and on quoted code."""
 
 from metaopt.native.jit import inlined
+
+# Opcodes are compiled in, and depend on the groups before this one. So the cache must know of them.
+from metaopt.solvers.push.instructions import INSTRUCTIONS, data, logic, numbers, stacks  # noqa: F401
 from metaopt.solvers.push.instructions.code import prepended
-from metaopt.solvers.push.instructions.table import INSTRUCTIONS, instruction
+from metaopt.solvers.push.instructions.table import instruction
 from metaopt.solvers.push.state import STRIDE, Depths, Machine, depth, new_list, push, set_depth
 from metaopt.solvers.push.walk import Kind
 from metaopt.solvers.push.words import (

@@ -47,6 +47,12 @@ def divide(stack: int, a: int, b: int) -> int:
     return tidied(real_from(a) / real_from(b)) if stack == FLOAT else truncated_quotient(a, b)
 
 
+@instruction("float_safediv", "ff", "f", usual=False)
+def divide_safely(a: int, b: int) -> int:
+    """Koza's: anything over 0 is 1."""
+    return tidied(real_from(a) / real_from(b) if b else 1.0)
+
+
 @instruction("{}_mod", "TT", "T", over=_BOTH)
 def modulo(stack: int, a: int, b: int) -> int:
     if b == 0:
@@ -134,4 +140,9 @@ def tangent(value: int) -> int:
 
 @instruction("float_sqrt", "f", "f")
 def root(value: int) -> int:
+    return REFUSED if real_from(value) < 0 else tidied(math.sqrt(real_from(value)))
+
+
+@instruction("float_abssqrt", "f", "f", usual=False)
+def root_of_size(value: int) -> int:
     return tidied(math.sqrt(abs(real_from(value))))

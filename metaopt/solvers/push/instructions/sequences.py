@@ -109,12 +109,17 @@ def append(m: Machine, stack: int, items: int, value: int) -> int:
     return longer
 
 
-@instruction("{}_set", "TEi", "T", over=_ALL, for_strings="string_setchar")
-def set_member(m: Machine, stack: int, items: int, value: int, index: int) -> int:
+@inlined
+def _with_member(m: Machine, stack: int, items: int, value: int, index: int) -> int:
     copy = _copy(m, stack, items, 0)
     if copy != REFUSED and length_of(items):
         m.heap[offset_of(copy) + index % length_of(items)] = value
     return copy
+
+
+@instruction("{}_set", "TEi", "T", over=_ALL, for_strings="string_setchar")
+def set_member(m: Machine, stack: int, items: int, value: int, index: int) -> int:
+    return _with_member(m, stack, items, value, index)
 
 
 @instruction("{}_reverse", "T", "T", over=_ALL)
@@ -151,6 +156,14 @@ def replace(m: Machine, stack: int, element: int, items: int, old: int, new: int
         value = member(m, items, index)
         m.heap[offset_of(copy) + index] = new if equal(m, element, value, old) else value
     return copy
+
+
+@instruction(
+    "{}_replacefirst", "TEE", "T", over=_ALL, for_strings="string_replacefirstchar", usual=False
+)
+def replace_first(m: Machine, stack: int, element: int, items: int, old: int, new: int) -> int:
+    index = _find(m, element, items, old)
+    return items if index < 0 else _with_member(m, stack, items, new, index)
 
 
 @instruction("{}_remove", "TE", "T", over=_ALL, for_strings="string_removechar")

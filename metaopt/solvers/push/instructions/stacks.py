@@ -29,6 +29,22 @@ def dup(m: Machine, d: Depths, stack: int, value: int) -> int:
     return value
 
 
+@instruction("{}_dup_times", "Ti", over=_ALL, kind=Kind.SHUFFLE, usual=False)
+def dup_times(m: Machine, d: Depths, stack: int, value: int, count: int) -> int:
+    """It leaves that many, but fills the stack to no more than `max_points`."""
+    for _ in range(min(count, m.max_points - depth(d, stack))):
+        push(m, d, stack, value)
+    return 0
+
+
+@instruction("{}_dup_items", "i", over=_ALL, kind=Kind.SHUFFLE, touches="T", usual=False)
+def dup_items(m: Machine, d: Depths, stack: int, count: int) -> int:
+    top = depth(d, stack)
+    for at in range(top - min(min(count, top), m.max_points - top), top):
+        push(m, d, stack, m.stacks[stack * STRIDE + at])
+    return 0
+
+
 @instruction("{}_swap", "TT", "T", over=_ALL, kind=Kind.SHUFFLE)
 def swap(m: Machine, d: Depths, stack: int, second: int, top: int) -> int:
     push(m, d, stack, top)

@@ -1,98 +1,167 @@
-"""Characters, conversions to and from strings, and reading the first input as a file."""
+"""Searching and splitting strings, reading numbers from them, and the first input as a file."""
 
-from metaopt.native.jit import inlined
+from metaopt.native.jit import inlined, outlined
+from metaopt.solvers.push.instructions.characters import (
+    NEWLINE,
+    RETURN,
+    SPACE,
+    TAB,
+    ZERO,
+    is_ascii_digit,
+    is_space,
+)
 from metaopt.solvers.push.instructions.sequences import sliced
 from metaopt.solvers.push.instructions.table import instruction
-from metaopt.solvers.push.state import Depths, Machine, clamped, member, new_sequence, push
+from metaopt.solvers.push.limits import MAX_NUMBER
+from metaopt.solvers.push.state import (
+    Depths,
+    Machine,
+    clamped,
+    copy_members,
+    member,
+    new_sequence,
+    push,
+    tidied,
+)
 from metaopt.solvers.push.walk import Kind
-from metaopt.solvers.push.words import REFUSED, STRING, length_of, offset_of, truth
+from metaopt.solvers.push.words import REFUSED, STRING, length_of, truth
 
-_TAB, _NEWLINE, _SPACE, _MINUS, _SLASH, _ZERO, _X, _A = map(ord, "\t\n -/0Xa")
-_LOWER_CASE = 32
-
-
-@inlined
-def _is_space(char: int) -> bool:
-    return (char == _SPACE) | (char == _TAB) | (char == _NEWLINE)
+_PLUS, _MINUS, _POINT, _E, _CAPITAL_E = map(ord, "+-.eE")
+_JAVA_INTEGERS = 1 << 31
+_MOST_POWER = 300
 
 
 @inlined
-def _is_digit(char: int) -> bool:
-    return _ZERO <= char < _ZERO + 10
+def _char_at(m: Machine, text: int, index: int) -> int:
+    return member(m, text, index) if index < length_of(text) else -1
 
 
-@instruction("char_iswhitespace", "c", "b")
-def is_space(char: int) -> int:
-    return truth(_is_space(char))
+@inlined
+def _sign_length(m: Machine, text: int) -> int:
+    return int(_char_at(m, text, 0) == _PLUS or _char_at(m, text, 0) == _MINUS)
 
 
-@instruction("char_isdigit", "c", "b")
-def is_digit(char: int) -> int:
-    return truth(_is_digit(char))
-
-
-@instruction("char_isletter", "c", "b")
-def is_letter(char: int) -> int:
-    return truth(_A <= char | _LOWER_CASE < _A + 26)
-
-
-@instruction("char_frominteger", "i", "c")
-def to_char(number: int) -> int:
-    return number & 127
-
-
-@instruction("integer_fromchar", "c", "i")
-def from_char(char: int) -> int:
-    return char
-
-
-@instruction("char_rollvalue", "c", "i", usual=False)
-def pins(char: int) -> int:
-    """A bowling roll: a digit's value, 10 for a strike or a spare, and otherwise 0."""
-    return char - _ZERO if _is_digit(char) else 10 * ((char == _X) | (char == _SLASH))
-
-
-@instruction("string_fromchar", "c", "s")
-def string_of_char(m: Machine, char: int) -> int:
-    text = new_sequence(m, STRING, 1)
-    if text != REFUSED:
-        m.heap[offset_of(text)] = char
-    return text
-
-
-@instruction("string_frominteger", "i", "s")
-def string_of_integer(m: Machine, number: int) -> int:
-    count, left = 1 + (number < 0), abs(number)
-    while left >= 10:
-        count, left = count + 1, left // 10
-    text, left = new_sequence(m, STRING, count), abs(number)
-    for index in range(-1 if text == REFUSED else count - 1, -1, -1):
-        m.heap[offset_of(text) + index] = _ZERO + left % 10 if index or number >= 0 else _MINUS
-        left //= 10
-    return text
+@outlined
+def _integer_in(m: Machine, text: int) -> int:
+    number, sign = 0, _sign_length(m, text)
+    for index in range(sign, length_of(text)):
+        if not is_ascii_digit(member(m, text, index)):
+            return REFUSED
+        number = clamped(10 * number + member(m, text, index) - ZERO)
+    if length_of(text) == sign:
+        return REFUSED
+    return -number if member(m, text, 0) == _MINUS else number
 
 
 @instruction("integer_fromstring", "s", "i")
 def parse_integer(m: Machine, text: int) -> int:
-    sign = int(length_of(text) > 0 and member(m, text, 0) == _MINUS)
-    number = 0
-    for index in range(sign, length_of(text)):
-        if not _is_digit(member(m, text, index)):
+    """Only what fits in 32 bits."""
+    number = _integer_in(m, text)
+    return number if -_JAVA_INTEGERS <= number < _JAVA_INTEGERS else REFUSED
+
+
+@instruction("integer_fromdigits", "s", "i", usual=False)
+def parse_digits(m: Machine, text: int) -> int:
+    """Of any size, but without a plus."""
+    return REFUSED if _char_at(m, text, 0) == _PLUS else _integer_in(m, text)
+
+
+@instruction("float_fromstring", "s", "f", usual=False)
+def parse_float(m: Machine, text: int) -> int:
+    at, digits, points, power, value = _sign_length(m, text), 0, 0, 0, 0.0
+    char = _char_at(m, text, at)
+    while is_ascii_digit(char) or (char == _POINT and not points):
+        if char == _POINT:
+            points = 1
+        else:
+            value = min(10 * value + (char - ZERO), float(MAX_NUMBER) ** 20)
+            digits, power = digits + 1, power - points
+        at += 1
+        char = _char_at(m, text, at)
+    if at < length_of(text):
+        exponent = _integer_in(m, sliced(text, at + 1, length_of(text)))
+        if exponent == REFUSED or (char != _E and char != _CAPITAL_E):
             return REFUSED
-        number = clamped(10 * number + member(m, text, index) - _ZERO)
-    return number * (1 - 2 * sign) if length_of(text) > sign else REFUSED
+        power += exponent
+    scale = 10.0 ** min(abs(power), _MOST_POWER)
+    value = value * scale if power > 0 else value / scale
+    return tidied(-value if _char_at(m, text, 0) == _MINUS else value) if digits else REFUSED
 
 
-@instruction("string_split", "s")
-def split(m: Machine, d: Depths, text: int) -> int:
+@inlined
+def _split(m: Machine, d: Depths, text: int, at_controls: bool) -> int:
     """The first word ends on top."""
     end = length_of(text)
     for index in range(end - 1, -2, -1):
-        if index < 0 or _is_space(member(m, text, index)):
+        char = member(m, text, index) if index >= 0 else SPACE
+        if is_space(char) or (at_controls and TAB <= char <= RETURN):
             if end > index + 1:
                 push(m, d, STRING, sliced(text, index + 1, end))
             end = index
     return 0
+
+
+@instruction("string_split", "s")
+def split(m: Machine, d: Depths, text: int) -> int:
+    return _split(m, d, text, True)
+
+
+@instruction("string_splitblanks", "s", usual=False)
+def split_at_blanks(m: Machine, d: Depths, text: int) -> int:
+    """Only at what `char_iswhitespace` accepts."""
+    return _split(m, d, text, False)
+
+
+@instruction("string_parse_to_chars", "s", usual=False)
+def split_all(m: Machine, d: Depths, text: int) -> int:
+    for index in range(length_of(text) - 1, -1, -1):
+        push(m, d, STRING, sliced(text, index, index + 1))
+    return 0
+
+
+@outlined
+def _find(m: Machine, text: int, part: int, start: int) -> int:
+    for at in range(start, length_of(text) - length_of(part) + 1):
+        same = 0
+        while same < length_of(part) and member(m, text, at + same) == member(m, part, same):
+            same += 1
+        if same == length_of(part):
+            return at
+    return -1
+
+
+@instruction("string_contains", "ss", "b", usual=False)
+def contains(m: Machine, text: int, part: int) -> int:
+    return truth(_find(m, text, part, 0) >= 0)
+
+
+@outlined
+def _replaced(m: Machine, text: int, old: int, new: int, most: int) -> int:
+    """An empty `old` is found before each character, and at the end."""
+    count, at, stride = 0, _find(m, text, old, 0), max(length_of(old), 1)
+    while at >= 0 and count < most:
+        count, at = count + 1, _find(m, text, old, at + stride)
+    copy = new_sequence(m, STRING, length_of(text) + count * (length_of(new) - length_of(old)))
+    if copy == REFUSED:
+        return REFUSED
+    made, read, at = 0, 0, -stride
+    for _ in range(count):
+        at = _find(m, text, old, at + stride)
+        copy_members(m, copy, made, sliced(text, read, at))
+        copy_members(m, copy, made + at - read, new)
+        made, read = made + at - read + length_of(new), at + length_of(old)
+    copy_members(m, copy, made, sliced(text, read, length_of(text)))
+    return copy
+
+
+@instruction("string_replace", "sss", "s", usual=False)
+def replace_all(m: Machine, text: int, old: int, new: int) -> int:
+    return _replaced(m, text, old, new, length_of(text) + 1)
+
+
+@instruction("string_replacefirst", "sss", "s", usual=False)
+def replace_first(m: Machine, text: int, old: int, new: int) -> int:
+    return _replaced(m, text, old, new, 1)
 
 
 @instruction("file_readchar", "", "c", touches="s", kind=Kind.INPUT, usual=False)
@@ -109,7 +178,7 @@ def read_line(m: Machine) -> int:
     text, start = m.heap[m.inputs], m.cursor
     while m.cursor < length_of(text):
         m.cursor += 1
-        if member(m, text, m.cursor - 1) == _NEWLINE:
+        if member(m, text, m.cursor - 1) == NEWLINE:
             break
     return sliced(text, start, m.cursor) if m.cursor > start else REFUSED
 

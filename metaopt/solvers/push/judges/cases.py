@@ -1,14 +1,12 @@
 """Tasks given as rows of typed inputs and outputs."""
 
-from collections import Counter
-from itertools import takewhile
-from typing import Any
-
 import numpy as np
 
+from metaopt.errors import InputError
 from metaopt.native.blocks import Float64s, Int64s
-from metaopt.native.intrinsics import real_from
+from metaopt.native.intrinsics import call_for_float, count_ones, real_from, wrapping_add
 from metaopt.native.jit import inlined, outlined
+from metaopt.solvers.push.case_language import language_of, ports_of
 from metaopt.solvers.push.execution import (
     TRACED_STEPS,
     Execution,
@@ -19,44 +17,35 @@ from metaopt.solvers.push.execution import (
     proceed,
     record,
 )
-from metaopt.solvers.push.instructions import INSTRUCTIONS
-from metaopt.solvers.push.language import Heap, Language, Port, instructions_on
+from metaopt.solvers.push.language import Heap
 from metaopt.solvers.push.setup import Setup
 from metaopt.solvers.push.state import Machine, equal, member
-from metaopt.solvers.push.tasks import Cases, Column
+from metaopt.solvers.push.tasks import Cases
 from metaopt.solvers.push.words import (
-    BOOLEAN,
-    CHAR,
-    CODE,
     ELEMENT_OF,
-    EXEC,
     FLOAT,
     INTEGER,
+    REFUSED,
     STRING,
-    TYPES,
-    VECTORS,
     length_of,
 )
 
 TOLERANCE = 1e-4
 _TOLERATED_SHARE = 1e-3  # of an output's spread, where that is less
 TRACED_CASES = 32
+_CALL_STEPS = 1000  # for a function in Python
+_WORDS_PER_STEP = 4  # that are copied in the time of a step
 _LENGTH_ERROR = 1000.0  # for each member that a vector has too many or too few
-_CELLS_PER_STEP = 2
-_RECURRING = 0.02  # share of the cases that makes an output, or a character in them, a constant
-_MOST_RECURRING = 8
-_NUMBERS: dict[int, list[tuple[Any, ...]]] = {
-    INTEGER: [(0, 1, 2), tuple(range(11)), (*range(-10, 11), 100, 1000)],
-    FLOAT: [(0.0, 0.5, 1.0, 2.0, 10.0), tuple(np.arange(-50, 51) / 10)],
-    BOOLEAN: [(True, False)],
-}
 
 
 class CaseTask(Task):
     inputs: int
     preloaded: int
     registers: int
+    printed: int  # the output that may be printed, or -1
+    must_print: int  # otherwise the stack's top answers for a run that prints nothing
     penalty: float
+    terms: int  # for metaopt.solvers.push.judges.least_squares
     stacks: Int64s  # of the inputs, then of the outputs
     places: Int64s  # of each output, below its stack's top
     tolerances: Float64s  # of each output: smaller errors of a float count as none
@@ -74,22 +63,37 @@ def _scalar_error(m: Machine, stack: int, got: int, wanted: int, tolerance: floa
 
 @outlined
 def _edit_distance(e: Execution, got: int, wanted: int) -> float:
-    m, row, width = e.machine, e.scratch, length_of(wanted)
-    for column in range(width + 1):
-        row[column] = column
-    for index in range(length_of(got)):
-        char, diagonal, before = member(m, got, index), index, index + 1
-        for column in range(width):
-            above = row[column + 1]
-            before = min(min(above + 1, diagonal + (char != member(m, wanted, column))), before + 1)
-            row[column + 1], diagonal = before, above
-    e.steps += width * length_of(got) // _CELLS_PER_STEP
-    return float(row[width] if width else length_of(got))
+    """Myers's: the table's columns are kept as their differences, 64 rows to a word."""
+    m, carries, places = e.machine, e.scratch, e.char_places
+    distance = length_of(got)
+    for first in range(0, length_of(wanted), 64):
+        rows = min(length_of(wanted) - first, 64)
+        for row in range(rows):
+            places[member(m, wanted, first + row)] |= 1 << row
+        rising, falling = -1, 0
+        for index in range(length_of(got)):
+            carry = carries[index] if first else 1
+            same = places[member(m, got, index)]
+            level, same = same | falling, same | (carry < 0)
+            diagonal = wrapping_add(same & rising, rising) ^ rising | same
+            up, down = falling | ~(diagonal | rising), rising & diagonal
+            carries[index] = (up >> 63 & 1) - (down >> 63 & 1)
+            up, down = up << 1 | (carry > 0), down << 1 | (carry < 0)
+            rising, falling = down | ~(level | up), up & level
+        used = -1 if rows == 64 else ~(-1 << rows)
+        distance += count_ones(rising & used) - count_ones(falling & used)
+        for row in range(rows):
+            places[member(m, wanted, first + row)] = 0
+        e.steps += length_of(got) + rows // 2
+    return float(distance)
 
 
 @inlined
 def _error(e: Execution, stack: int, got: int, wanted: int, tolerance: float) -> float:
     m = e.machine
+    if e.own_error:
+        e.steps += _CALL_STEPS
+        return float(call_for_float(e.own_error, stack, got, wanted))
     if stack < STRING:
         return _scalar_error(m, stack, got, wanted, tolerance)
     if stack == STRING:
@@ -104,7 +108,7 @@ def _error(e: Execution, stack: int, got: int, wanted: int, tolerance: float) ->
 
 
 @inlined
-def _begin_case(e: Execution, task: CaseTask, case: int) -> int:
+def begin_case(e: Execution, task: CaseTask, case: int) -> int:
     """Gives where its outputs are."""
     row = task.first_row + case * task.row_width
     begin(e, row)
@@ -113,23 +117,36 @@ def _begin_case(e: Execution, task: CaseTask, case: int) -> int:
     return row + task.inputs
 
 
+@inlined
+def answer(e: Execution, task: CaseTask, output: int) -> int:
+    """REFUSED if the run left none."""
+    m, stack = e.machine, task.stacks[task.inputs + output]
+    if output == task.printed and (task.must_print or length_of(m.printed)):
+        return m.printed
+    if task.registers:
+        return int(m.outputs[output]) if m.outputs_written >> output & 1 else REFUSED
+    place = task.places[output]
+    return below_top(m, stack, place) if m.depths[stack] > place else REFUSED
+
+
 def judge(e: Execution, task: CaseTask) -> None:
+    """A program that keeps running out of steps on cases that it fails is given up on."""
     m, outputs, last, targets = e.machine, task.tests_per_case, -1, 0
+    patience, is_slow = e.patience * outputs or e.listed_count + 1, False
     for index in range(e.listed_count):
         test = e.listed[index]
         case = test if outputs == 1 else test // outputs
-        if case != last:
-            targets, last = _begin_case(e, task, case), case
+        if case != last and patience > 0:
+            targets, last, before = begin_case(e, task, case), case, e.steps
             proceed(e, e.step_limit)
+            copying = (m.heap_top - e.program_end) // _WORDS_PER_STEP
+            is_slow, e.copying = e.steps - before + copying >= e.step_limit, e.copying + copying
         output, error = test - case * outputs, task.penalty
-        stack, wanted = task.stacks[task.inputs + output], m.heap[targets + output]
-        if (
-            m.outputs_written >> output & 1
-            if task.registers
-            else m.depths[stack] > task.places[output]
-        ):
-            got = m.outputs[output] if task.registers else below_top(m, stack, task.places[output])
+        got = answer(e, task, output) if case == last else REFUSED
+        if got != REFUSED:
+            stack, wanted = task.stacks[task.inputs + output], m.heap[targets + output]
             error = _error(e, stack, got, wanted, 0.0 if e.is_strict else task.tolerances[output])
+        patience += (error == 0.0) - (error > 0.0 and is_slow)
         if not record(e, test, error):
             return
 
@@ -160,7 +177,7 @@ def trace(e: Execution, task: CaseTask) -> float:
     m, stack = e.machine, task.stacks[task.inputs]
     cases = min(task.tests // task.tests_per_case, TRACED_CASES)
     for case in range(cases):
-        targets = _begin_case(e, task, case)
+        targets = begin_case(e, task, case)
         for step in range(TRACED_STEPS):
             proceed(e, 1)
             top = below_top(m, stack, 0) if m.depths[stack] else 0
@@ -175,61 +192,6 @@ def trace(e: Execution, task: CaseTask) -> float:
     return best
 
 
-def ports_of(columns: tuple[Column, ...]) -> tuple[Port, ...]:
-    return tuple((column.name, TYPES.index(column.type)) for column in columns)
-
-
-def _recurring(values: list[Any], cases: int) -> tuple[Any, ...]:
-    commonest = Counter(values).most_common(_MOST_RECURRING)
-    return tuple(value for value, count in commonest if count >= max(_RECURRING * cases, 2))
-
-
-def _common_start(texts: list[str]) -> str:
-    """Such as the + of +1, +2 and so on."""
-    columns = takewhile(lambda chars: len(set(chars)) == 1, zip(*texts, strict=False))
-    return "".join(chars[0] for chars in columns) if len(texts) > 1 else ""
-
-
-def _inferred_constants(cases: Cases, stacks: set[int]) -> list[tuple[int, tuple[Any, ...]]]:
-    """Small numbers, and what recurs in the training outputs without coming from the inputs."""
-    pools = [(stack, pool) for stack in sorted(stacks) for pool in _NUMBERS.get(stack, ())]
-    pools += [(stack, ((),)) for stack in sorted(stacks) if stack in VECTORS]
-    if STRING not in stacks:
-        return pools
-    rows, split = cases.rows[: len(cases.rows) - cases.held_out], len(cases.inputs)
-    texts, chars = [], list[str]()
-    for row in rows:
-        given = "".join(cell for cell in row[:split] if isinstance(cell, str))
-        answers = [cell for cell in row[split:] if isinstance(cell, str)]
-        texts += [text for text in answers if text not in given]
-        chars += sorted(set("".join(answers)) - set(given)) if given else []
-    pools += [(STRING, ("",)), (CHAR, (" ", "\n", *_recurring(chars, len(rows))))]
-    constants = dict.fromkeys((*_recurring(texts, len(rows)), _common_start(texts)))
-    return pools + [(STRING, (text,)) for text in constants if text]
-
-
-def _language(cases: Cases, only_usual: bool) -> Language:
-    inputs, outputs = ports_of(cases.inputs), ports_of(cases.outputs)
-    stacks = {INTEGER, BOOLEAN, EXEC} | {stack for _, stack in inputs + outputs}
-    for _ in range(2):  # a vector of strings brings strings, which bring characters
-        stacks |= {ELEMENT_OF[stack] for stack in stacks if stack in ELEMENT_OF}
-    stacks |= set() if only_usual else {CODE}
-    given = [name for name in cases.instructions if name in INSTRUCTIONS]
-    typed = [TYPES.index(name) for name in cases.instructions if name in TYPES]
-    names = (
-        (*given, *instructions_on(typed or stacks, only_usual=only_usual))
-        if typed or not given
-        else given
-    )
-    if cases.constants is None:
-        constants = _inferred_constants(cases, stacks)
-    else:
-        constants = [(TYPES.index(kind), pool) for kind, pool in cases.constants]
-    return Language(
-        tuple(dict.fromkeys(names)), inputs, outputs if cases.registers else (), tuple(constants)
-    )
-
-
 def _tolerance(cases: Cases, output: int) -> float:
     """Small enough that no constant passes for outputs that are all small."""
     if not cases.outputs[output].type.endswith("float"):
@@ -242,13 +204,19 @@ def _tolerance(cases: Cases, output: int) -> float:
     )
 
 
-def prepare(cases: Cases, only_usual: bool, heap: Heap) -> Setup:
-    language, outputs = _language(cases, only_usual), len(cases.outputs)
+def prepare(cases: Cases, only_usual: bool, heap: Heap, terms: int = 0) -> Setup:
+    language, outputs = language_of(cases, only_usual), len(cases.outputs)
     stacks = [stack for _, stack in ports_of(cases.inputs + cases.outputs)]
     constants = language.literals(heap)
     words = [heap.value(*cell) for row in cases.rows for cell in zip(stacks, row, strict=True)]
     first_row, training = heap.add(words), len(cases.rows) - cases.held_out
     kinds = stacks[len(cases.inputs) :]
+    if cases.printed == "always" and STRING not in kinds:
+        raise InputError("only a string output can be printed; head its column as output1:string")
+    printed = kinds.index(STRING) if cases.may_print else -1
+    kinds = [
+        -1 if at == printed and cases.printed == "always" else one for at, one in enumerate(kinds)
+    ]
 
     def task(first: int, count: int) -> CaseTask:
         return CaseTask(
@@ -260,7 +228,10 @@ def prepare(cases: Cases, only_usual: bool, heap: Heap) -> Setup:
             inputs=len(cases.inputs),
             preloaded=cases.preloaded,
             registers=cases.registers,
+            printed=printed,
+            must_print=cases.printed == "always",
             penalty=cases.penalty,
+            terms=terms,
             stacks=stacks,
             places=[kinds[:at].count(stack) for at, stack in enumerate(kinds)],
             tolerances=[_tolerance(cases, output) for output in range(outputs)],
@@ -275,5 +246,6 @@ def prepare(cases: Cases, only_usual: bool, heap: Heap) -> Setup:
         task(training, cases.held_out) if cases.held_out else None,
         judge,
         trace,
+        own_error=cases.error,
         longest=max((len(row[at]) for row in cases.rows[:training] for at in sized), default=0),
     )

@@ -1,0 +1,43 @@
+"""Which rows and columns a formula is fitted to. A row's weight is how often it is repeated."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from metaopt.native.blocks import Float64s, Int64s
+from metaopt.problems.datasets import Dataset
+
+_MOST_ROWS, _MOST_GROWTH = 20_000, 4  # after repeats: so many, or so many times the table's
+_RESOLUTION = 4  # repeats of the lightest row, where weights are not whole
+_FEWEST_COLUMNS = 4
+
+
+def balancing_weights(labels: Int64s, weights: Float64s) -> Float64s:
+    """So that each class weighs the same, and all together what they did."""
+    totals = np.bincount(labels, weights)
+    shares = totals.sum() / np.count_nonzero(totals) / np.where(totals, totals, 1)
+    return np.asarray(weights * shares[labels])
+
+
+def repeated(rows: Int64s, labels: Int64s, weights: Float64s) -> tuple[Int64s, float]:
+    """The rows in proportion to their weights, and the repeats that a weight of 1 gives.
+
+    What rounding takes from one row goes to the next of its class.
+    """
+    most = max(_MOST_ROWS, _MOST_GROWTH * len(rows))
+    scale = _RESOLUTION / weights[weights > 0].min() if (weights % 1).any() else 1.0
+    scale, order = min(scale, most / weights.sum()), np.argsort(labels, kind="stable")
+    counts = np.empty(len(rows), np.int64)
+    counts[order] = np.diff(np.round(scale * weights[order].cumsum()), prepend=0)
+    return rows.repeat(counts), float(scale)
+
+
+def resampled(data: Dataset, rows: Int64s, rng: np.random.Generator) -> tuple[Dataset, Int64s]:
+    """For one voter: a bootstrap of each class, and a few of the columns if the table is wide."""
+    groups = (rows[data.labels[rows] == label] for label in np.unique(data.labels[rows]))
+    rows = np.sort(np.concatenate([rng.choice(group, len(group)) for group in groups]))
+    count = len(data.columns)
+    if 2 * count < len(set(rows.tolist())):
+        return data, rows
+    kept = rng.permutation(count)[: max(round(count**0.5), _FEWEST_COLUMNS)]
+    return replace(data, columns=[data.columns[at] for at in kept]), rows

@@ -1,0 +1,1 @@
+"""Regression: a program leaves terms on the float stack, and least squares weighs them."""
