@@ -10,6 +10,7 @@ import logging
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 from tabulate import tabulate
@@ -18,19 +19,26 @@ import metaopt
 from metaopt.commands.job import home_family
 from metaopt.operator_file import catalogue_operators, load_operator
 from metaopt.problems.classes import ProblemClass, load_class
+from metaopt.problems.user_class import import_user_class
 
+EXAMPLES = Path(__file__).parents[1] / "examples"
 RUNS, SECONDS = 8, 0.03
 
 
 def compare(operator):
     family = home_family(operator) or home_family(replace(operator, problems=()))
-    (instance,) = load_class(family.name).examples()[:1]
+    if not family:  # it runs only on a user's orders
+        user = import_user_class(EXAMPLES / "tardiness.py", "problem")
+        data = user.sample(np.random.default_rng(0))
+    found = load_class(family.name if family else replace(user, sample=None, instances=[data]))
+    is_own, family, instance = not family, found.family, found.examples()[0]
     instance.fingerprint, names = 0, {}
     problems = ProblemClass(family.name, family, instances=[instance])
     options = {"cost": "evaluations", "jobs": 1}
     (pilot,) = metaopt.solve(problems, operator, time=SECONDS, **options).runs
-    exec(metaopt.export(operator, problem=family.name).source, names)
-    model, began = copy.copy(instance.model), time.process_time()
+    exec(metaopt.export(operator, problem=None if is_own else family.name).source, names)
+    model = names["OwnProblem"](user, data) if is_own else copy.copy(instance.model)
+    began = time.process_time()
     names["solve"](model, 10)
     compiling, rows = time.process_time() - began, []
     # The export keeps what it has prepared, so the product is not charged for that either.

@@ -57,6 +57,7 @@ class Instance:
     model: Any = None  # the family's NumPy description of it, if it has one
     feature_table: FeatureTable | None = None
     setup_seconds: float = 0.0  # that its neighbour lists took; a timed run is charged for them
+    run_length: int = 1  # when operators are scored, a task has so many times the budget
 
     def features(self, names: Sequence[str], wanted: Collection[str]) -> FeatureTable:
         """With a row for each of `names`, of which those wanted are filled."""

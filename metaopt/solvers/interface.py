@@ -349,10 +349,23 @@ class Solver(ABC):
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
     ) -> Outcomes: ...
 
-    def counted_score(self, *arguments: Any) -> Outcomes:
-        """`score`, with the calls of a user's objective, which a worker may have made."""
+    def counted_score(
+        self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
+    ) -> Outcomes:
+        """`score`, with the calls of a user's objective, which a worker may have made.
+
+        The cost of a task with longer runs is scaled down, so that each task counts the same.
+        """
+        outcomes = np.empty(len(trials), OUTCOME)
+        lengths = np.array([trial.instance.run_length for trial in trials])
         with tally.counting() as count:
-            outcomes = self.score(*arguments)
+            for length in set(lengths.tolist()):
+                alike = np.flatnonzero(lengths == length)
+                longer = budget.times(length) if length > 1 else budget
+                part = self.score(program, values, [trials[at] for at in alike], longer, seed)
+                for name in ("value", "evaluations") if length > 1 else ():
+                    part[name] /= length
+                outcomes[alike] = part
         outcomes["calls"][:1] = count.calls
         return outcomes
 

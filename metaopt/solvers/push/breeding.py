@@ -74,7 +74,7 @@ class Evolution(Block):
     lengths: Int64s
     points: Int64s
     faults: Int64s
-    efforts: Int64s  # steps for a test
+    efforts: Int64s  # steps, as if for all the tests
     fitness: Float64s
     drivers: Float64s  # two for each slot
     outcomes: Float64s  # a row for each slot

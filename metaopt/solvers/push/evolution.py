@@ -72,8 +72,8 @@ def _evaluate(v: Evolution, slot: int) -> None:
     express(v, slot)
     e.machine.inputs_read, e.copying, e.patience, before = 0, 0, v.patience, e.steps
     execute(e)
-    effort = (e.steps - before + e.copying) // e.listed_count
-    e.patience, v.efforts[slot] = 0, max(effort, v.free_steps)
+    effort = max(e.steps - before + e.copying, v.free_steps * e.listed_count)
+    e.patience, v.efforts[slot] = 0, effort * e.task.tests // e.listed_count
     total, row, errors = _total(e), slot * s.tests, e.errors
     v.fitness[slot], v.faults[slot] = -total / e.listed_count, ~e.right_outputs
     if s.plan:

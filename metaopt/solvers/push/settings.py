@@ -29,6 +29,13 @@ def _rate(name: str, default: float, meaning: str, low: float, high: float) -> P
 
 PARAMETERS = (
     Parameter("population", 500, "members", limits=(1, 10**6), search=(4, 400)),
+    Parameter(
+        "growth",
+        0.0,
+        "the population is multiplied by (budget / 10,000) to this power, for budgets up to 10⁶",
+        limits=(0, 1),
+        search=(0.1, 0.7),
+    ),
     _rate("survival", 0.0, "share of a generation that is selected parents, unchanged", 0, 0.8),
     Parameter("selection", "lexicase", "how parents are drawn", tuple(schemes.SCHEMES)),
     *(
@@ -120,11 +127,10 @@ _CLOJUSH = {"selection": "lexicase", "survival": 0.0, "distinct": False, "gradin
 _CLOJUSH |= {"restart_after": 0, "patience": 0, "free_steps": 0, "terms": 0, "least_sample": 0}
 _CASES = Sort(
     _TAGS,
-    {"operator": "phrases", "population": 150, "constant_weight": 0.22}
-    | {"selection": "informed-lexicase", "sample_rate": 0.08, "least_sample": 16}
-    | {"informed_share": 0.07, "informed_interval": 30, "patience": 2, "free_steps": 60},
-    _sizes(1000, 250, 2000, 2000)
-    | {"operator": "umad", "mutation_rate": 0.09, "constant_weight": 0.1},
+    {"operator": "phrases", "population": 300, "restart_after": 30_000}
+    | {"selection": "informed-lexicase", "sample_rate": 0.07, "least_sample": 12}
+    | {"informed_share": 0.04, "informed_interval": 30, "patience": 2, "free_steps": 200},
+    _sizes(1000, 250, 2000, 2000) | {"operator": "umad", "mutation_rate": 0.09},
 )
 _TERMS = {"operator": "terms", "initial_size": 200, "input_weight": 0.4, "mutation_rate": 0.02}
 _SORTS = {
@@ -132,7 +138,7 @@ _SORTS = {
     "bowling": _CASES._replace(idle=""),
     "wc": _CASES._replace(
         idle="",
-        published=_sizes(1000, 400, 1000, 2000) | _ultra(0.01, 10, 0.01) | _weights(constant=0.1),
+        published=_sizes(1000, 400, 1000, 2000) | _ultra(0.01, 10, 0.01),
     ),
     "factorial": Sort(
         _TAGS,
@@ -158,10 +164,11 @@ _SORTS = {
     ),
     "calculator": Sort(
         "input_weight output_weight",
-        _sizes(200, 50, 400, 30)
-        | _weights(constant=0.4, shuffle=0.05, control=0.02, bracket=0.15)
-        | {"operator": "modules", "grading": "pass-or-fail", "survival": 0.2, "mutation_rate": 0.02}
-        | {"tagging_rate": 0.15, "tagged_rate": 0.002},
+        _sizes(100, 50, 400, 30)
+        | _weights(constant=0.3, shuffle=0.05, control=0.02, bracket=0.05)
+        | {"operator": "modules", "grading": "pass-or-fail", "survival": 0.5, "mutation_rate": 0.02}
+        | {"tagging_rate": 0.2, "tagged_rate": 0.08, "entry_share": 1.0, "entry_calls": 1.0}
+        | {"free_steps": 1},
         _sizes(1000, 500, 3000, 3000)
         | _ultra(0.005, 5, 0.005)
         | _weights(constant=11, operator=19, shuffle=8, control=10, bracket=0)

@@ -37,6 +37,7 @@ from metaopt.solvers.push.workspace import STEPS_PER_WORK, Generation, Workspace
 _EVALUATION_SECONDS = 4e-6
 _USERS, _USERS_CASES_COST = ("cases", "regression"), 30  # over a generated task's
 _SAMPLED = 2000
+_USUAL_BUDGET, _MOST_SCALED = 10_000, 10**6  # for the parameter `growth`
 # The others cost many times a small task's evaluations.
 _SEARCHED_SCHEMES = ("tournament", "parsimony", "lexicase", "fitness-sharing")
 _SAMPLING_SCHEMES = ("downsampled-lexicase", "informed-lexicase")
@@ -80,6 +81,11 @@ class PushGp(Solver):
         return settings.sort_named(self.family.sort)
 
     @property
+    def _idle(self) -> list[str]:
+        """Only a class of mixed run lengths can tell what `growth` should be, and it sets one."""
+        return self._sort.idle.split() + ["growth"] * ("growth" not in self.class_settings)
+
+    @property
     def preset(self) -> Values:
         return {**self._sort.published, **super().preset}
 
@@ -89,7 +95,7 @@ class PushGp(Solver):
 
     @property
     def declared(self) -> Space:
-        own, idle = self._sort.defaults, self._sort.idle.split()
+        own, idle = self._sort.defaults, self._idle
         return tuple(
             replace(
                 each,
@@ -100,7 +106,7 @@ class PushGp(Solver):
         )
 
     def searched(self, *, capped: bool) -> Space:
-        idle = self._sort.idle.split()
+        idle = self._idle
         schemes = _SEARCHED_SCHEMES + (_SAMPLING_SCHEMES if self._sort.has_blocks else ())
         schemes = tuple(dict.fromkeys((*schemes, defaults(self.parameters)["selection"])))
         narrowed: dict[str, dict[str, Any]] = {
@@ -184,6 +190,8 @@ class PushGp(Solver):
         self, program: Program, values: Values, setup: Setup, budget: Budget
     ) -> Workspace:
         own = {each.name: values[each.name] for each in self.parameters}
+        scale = (min(budget.for_size(1), _MOST_SCALED) / _USUAL_BUDGET) ** values["growth"]
+        own["population"] = max(round(own["population"] * scale), 1)
         parents = 1 + any("mate" in line.definition.uses for line in program)
         return Workspace(setup, compile_program(program), parents, own, budget)
 

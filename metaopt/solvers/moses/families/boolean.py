@@ -9,6 +9,7 @@ import numpy as np
 from metaopt.core.family import Family, Instance, endless, task_instance
 from metaopt.errors import InputError
 from metaopt.parameters import Parameter
+from metaopt.problems.mixing import with_levels
 from metaopt.problems.truth_table import Booleans, TruthTable, all_rows
 
 MAX_INPUTS = 20
@@ -112,14 +113,18 @@ FAMILIES = [
     ),
     _named("comparison", comparison, _inputs(6)),
     _named("majority", majority, _inputs(6)),
-    Family(
-        "random-formula",
-        endless(draw_formula),
-        (
-            Parameter("size", 8, "literals of the hidden formula", limits=(2, 1000)),
-            _inputs(8, "variables"),
+    with_levels(
+        Family(
+            "random-formula",
+            endless(draw_formula),
+            (
+                Parameter("size", 8, "literals of the hidden formula", limits=(2, 1000)),
+                _inputs(8, "variables"),
+            ),
+            solvers=_SOLVERS,
+            budget=1500,
         ),
-        solvers=_SOLVERS,
-        budget=1500,
+        size=6,
+        variables=1,
     ),
 ]

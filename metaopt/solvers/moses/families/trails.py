@@ -10,6 +10,7 @@ from metaopt.core.family import Family, Instance, endless, task_instance
 from metaopt.errors import located
 from metaopt.parameters import Parameter
 from metaopt.problems.documents import Document
+from metaopt.problems.mixing import with_levels
 from metaopt.problems.truth_table import Booleans
 
 HEADINGS = ((0, 1), (1, 0), (0, -1), (-1, 0))  # east, south, west and north, as (row, column)
@@ -146,12 +147,15 @@ FAMILIES = [
         sort="trail",
         budget=_BUDGET,
     ),
-    Family(
-        "random-trail",
-        endless(draw_trail),
-        (Parameter("size", 30, "pellets", limits=(2, 300)),),
-        solvers=("moses",),
-        sort="trail",
-        budget=600,
+    with_levels(
+        Family(
+            "random-trail",
+            endless(draw_trail),
+            (Parameter("size", 30, "pellets", limits=(2, 300)),),
+            solvers=("moses",),
+            sort="trail",
+            budget=600,
+        ),
+        size=20,
     ),
 ]

@@ -9,6 +9,7 @@ import numpy as np
 from metaopt.core.family import Family, Instance, task_instance
 from metaopt.native.blocks import Int64s
 from metaopt.parameters import Parameter
+from metaopt.problems.mixing import with_levels
 from metaopt.solvers.push.tasks import Algebra
 
 _DIGITS = {
@@ -92,19 +93,22 @@ FAMILIES = [
         sort="algebra",
         budget=100_000,
     ),
-    Family(
-        "random-algebra",
-        drawn,
-        options=(
-            Parameter(
-                "size",
-                10,
-                "cases: a Mal'cev term's up to 15, then the discriminator's",
-                limits=(1, 27),
+    with_levels(
+        Family(
+            "random-algebra",
+            drawn,
+            options=(
+                Parameter(
+                    "size",
+                    10,
+                    "cases: a Mal'cev term's up to 15, then the discriminator's",
+                    limits=(1, 27),
+                ),
             ),
+            solvers=("push",),
+            sort="algebra",
+            budget=2000,
         ),
-        solvers=("push",),
-        sort="algebra",
-        budget=2000,
+        size=3,
     ),
 ]

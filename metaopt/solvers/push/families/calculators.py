@@ -8,6 +8,7 @@ import numpy as np
 
 from metaopt.core.family import Family, Instance, endless, task_instance
 from metaopt.parameters import Parameter
+from metaopt.problems.mixing import with_levels
 from metaopt.solvers.push.tasks import Keypad
 
 # Letters stand for the keys that no test presses, such as the memory's.
@@ -111,12 +112,15 @@ FAMILIES = [
         sort="calculator",
         budget=10_000_000,
     ),
-    Family(
-        "random-calculator",
-        endless(random_calculator),
-        options=(Parameter("size", 2, "digit keys", limits=(1, 9)),),
-        solvers=("push",),
-        sort="calculator",
-        budget=1000,
+    with_levels(
+        Family(
+            "random-calculator",
+            endless(random_calculator),
+            options=(Parameter("size", 2, "digit keys", limits=(1, 9)),),
+            solvers=("push",),
+            sort="calculator",
+            budget=1000,
+        ),
+        size=2,
     ),
 ]

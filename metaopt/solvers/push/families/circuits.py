@@ -7,6 +7,7 @@ import numpy as np
 
 from metaopt.core.family import Family, Instance, endless, task_instance
 from metaopt.parameters import Parameter
+from metaopt.problems.mixing import with_levels
 from metaopt.problems.truth_table import TruthTable, all_rows
 
 _GATES = (np.logical_and, np.logical_or, np.logical_xor, np.greater)
@@ -43,14 +44,18 @@ FAMILIES = [
         solvers=("push",),
         budget=20_000_000,
     ),
-    Family(
-        "random-circuit",
-        endless(random_circuit),
-        options=(
-            Parameter("size", 5, "gates", limits=(2, 200)),
-            Parameter("inputs", 4, limits=(4, 12)),
+    with_levels(
+        Family(
+            "random-circuit",
+            endless(random_circuit),
+            options=(
+                Parameter("size", 5, "gates", limits=(2, 200)),
+                Parameter("inputs", 4, limits=(4, 12)),
+            ),
+            solvers=("push",),
+            budget=1500,
         ),
-        solvers=("push",),
-        budget=1500,
+        size=3,
+        inputs=1,
     ),
 ]
