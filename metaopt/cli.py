@@ -67,7 +67,9 @@ def _parser() -> argparse.ArgumentParser:
     run.add_argument("model", metavar="FILE", help="from solve --save")
     run.add_argument("inputs", metavar="TABLE")
     dashboard = verb("dashboard", "watch a run in a browser", "dashboard", "show_dashboard")
-    dashboard.add_argument("folder", metavar="DIR", help="of train or tune")
+    dashboard.add_argument(
+        "folder", metavar="DIR", nargs="+", help="of train or tune, or above them"
+    )
     dashboard.add_argument("--port", metavar="N", help="on 127.0.0.1 (default: any free one)")
     verb("list", "list the classes and operators", "contents", "show_contents")
 

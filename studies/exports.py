@@ -30,7 +30,11 @@ def compare(operator):
     if not family:  # it runs only on a user's orders
         user = import_user_class(EXAMPLES / "tardiness.py", "problem")
         data = user.sample(np.random.default_rng(0))
-    found = load_class(family.name if family else replace(user, sample=None, instances=[data]))
+    found = load_class(
+        ProblemClass(family.name, family)
+        if family
+        else replace(user, sample=None, instances=[data])
+    )
     is_own, family, instance = not family, found.family, found.examples()[0]
     instance.fingerprint, names = 0, {}
     problems = ProblemClass(family.name, family, instances=[instance])

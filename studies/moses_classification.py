@@ -21,10 +21,11 @@ import metaopt
 from metaopt.classification.fitting import stratified_folds
 
 SEED, REPEATS, FOLDS = 2027, 10, 10
+VOTE = {"settings": {"votes": 51}, "budget": 300}  # on the wide tables
 
 
-def ours(path, target, solver):
-    options = {"target": target, "solver": solver, "seed": SEED, "jobs": 1}
+def ours(path, target, solver, **more):
+    options = {"target": target, "solver": solver, "seed": SEED, "jobs": 1, **more}
     result = metaopt.solve(path, runs=REPEATS, **options)
     size = fmean(run.fold_size for run in result.runs)
     return f"{result.cross_validated_accuracy:.1%} ({size:.1f})", result.runs[0]
@@ -57,3 +58,5 @@ if __name__ == "__main__":
         )
         print(file.stem, f"{run.majority_share:.1%}", moses, push, *theirs(frame), sep=" | ")
         print(f"    {run.solution}", flush=True)
+        if len(frame) < frame.shape[1] * 2:
+            print("    by a vote:", ours(file, frame.columns[-1], "moses", **VOTE)[0])

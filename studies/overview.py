@@ -1,6 +1,6 @@
 """Every command, solver, family and selection scheme, at its usual size and ten times that.
 
-    python studies/overview.py
+    python studies/overview.py [--no-peers]
 
 It needs the `studies` extra, for the peers. All times are CPU times, with a warm kernel cache.
 """
@@ -12,10 +12,7 @@ import time
 from functools import partial
 from pathlib import Path
 
-import lexicase
 import numpy as np
-import peers
-import push_speed
 from tabulate import tabulate
 
 import metaopt
@@ -23,8 +20,9 @@ from metaopt.selection import select
 from metaopt.selection.schemes import SCHEMES
 
 SEED = 2027  # nothing was tuned on its instances
-BITS = {"knapsack": 100, "multiknapsack": 100, "maxsat": 100, "maxcut": 100, "qubo": 100}
-BITS |= {"setcover": 200, "nk": 100, "hamming-p1-64": 64}
+SIZES = {"knapsack": 100, "multiknapsack": 100, "maxsat": 100, "maxcut": 100, "qubo": 100}
+SIZES |= {"setcover": 200, "nk": 100, "hamming-p1-64": 64, "binary-program": 20}
+SIZES |= {"tsp": 500, "flowshop": 30, "qap": 25, "colouring": 100}
 SMALL_SEARCH = {"budget": 300, "settings": {"effort": 0.01}}
 # A child of this process would report this one's peak memory as its own.
 LAUNCHER = """import resource, subprocess, sys
@@ -95,15 +93,19 @@ def write_table(folder, rows):
 
 def jobs(folder):
     """A label, and `solve`'s arguments for a scale of 1 or 10."""
-    for name, size in BITS.items():
+    for name, size in SIZES.items():
         yield (
-            f"ga, {name}: bits",
+            f"ga, {name}: size",
             lambda k, name=name, size=size: (
                 name,
                 {"budget": 2_000_000, "settings": {"size": k * size}},
             ),
         )
     yield "push: cases", lambda k: (write_cases(folder, 200 * k), {"budget": 1000})
+    yield (
+        "push, regression: rows",
+        lambda k: (write_table(folder, 500 * k), {"budget": 1000, "target": "a"}),
+    )
     yield (
         "push, factorial: members",
         lambda k: (
@@ -173,6 +175,10 @@ def selection_rows():
 
 
 def peer_rows():
+    import lexicase
+    import peers
+    import push_speed
+
     ga = partial(metaopt.solve, "hamming-p1-64", runs=2000, preset="published", jobs=1)
     seconds, result = seconds_of(ga)
     ours = sum(run.evaluations for run in result.runs) / seconds
@@ -196,6 +202,8 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         for rows in (command_rows(Path(scratch)), scaling_rows(Path(scratch)), selection_rows()):
             print(tabulate(rows, "keys", "github", floatfmt=".3g"), end="\n\n", flush=True)
+    if "--no-peers" in sys.argv:
+        sys.exit()
     rows = [(*row, row[2] / row[3]) for row in peer_rows()]
     header = ["peer", "work", "ours, a second", "theirs", "ratio"]
     print(tabulate(rows, header, "github", floatfmt=",.0f"))

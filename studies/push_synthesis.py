@@ -1,9 +1,9 @@
 """PSB2 problems from their case files alone.
 
-    python studies/push_synthesis.py FOLDER [PROBLEM ...]
+    python studies/push_synthesis.py FOLDER [--whole] [PROBLEM ...]
 
 The folder holds NAME_200_train.csv and NAME_200_test.csv. A run gets a third of the published
-budget of 60 million executions.
+budget of 60 million executions, or with --whole all of it.
 """
 
 import sys
@@ -17,7 +17,7 @@ import metaopt
 # Published successes in 100 runs (Helmuth and Kelly, 2021).
 PUBLISHED = {"fizz-buzz": 25, "fuel-cost": 50, "gcd": 8, "middle-character": 57}
 PUBLISHED |= {"substitution-cipher": 60, "twitter": None}
-RUNS, BUDGET = 10, 100_000  # evaluations of all 200 cases
+RUNS, BUDGET = 10, 100_000 * (3 if "--whole" in sys.argv else 1)  # evaluations of all 200 cases
 
 
 def row(folder, name):
@@ -39,5 +39,6 @@ def row(folder, name):
 
 
 if __name__ == "__main__":
-    rows = (row(Path(sys.argv[1]), name) for name in sys.argv[2:] or PUBLISHED)
+    names = [name for name in sys.argv[2:] if name != "--whole"]
+    rows = (row(Path(sys.argv[1]), name) for name in names or PUBLISHED)
     print(tabulate(rows, "keys", "github", floatfmt=".4g"))

@@ -8,19 +8,22 @@ from optuna.trial import FrozenTrial
 
 from metaopt.commands.job import Job
 from metaopt.commands.recording import Recorded, write_findings
+from metaopt.errors import counted
 from metaopt.experiments.evaluation import Candidate
+from metaopt.experiments.race import Race
+from metaopt.explaining.pseudocode import pseudocode
 from metaopt.operator_file import LISTING_NAME, Operator, format_fingerprint, format_operator
 from metaopt.parameters import belonging, defaults
 from metaopt.problems import tally
 from metaopt.problems.splits import Pool, Split
-from metaopt.reporting.findings import History
+from metaopt.reporting.findings import History, Search
 from metaopt.reporting.progress import Progress
 from metaopt.training import settings as outer
 from metaopt.training.folder import LATEST_FILE, Folder
 from metaopt.training.phases import Phase, Timetable
 from metaopt.training.study import StudyFile
 from metaopt.tuning.panel import Panel
-from metaopt.validation.curves import history_curve
+from metaopt.validation.curves import history_curve, leads
 from metaopt.validation.held_out import HeldOutTest
 
 
@@ -104,6 +107,7 @@ class Designer:
         panel: Panel,
         progress: Progress,
         founder: Candidate | None = None,
+        challenger: Candidate | None = None,
         **more: Any,
     ) -> Result:
         job, split, operator = self._job, self._split, self._stored(champion)
@@ -131,9 +135,19 @@ class Designer:
         race = self.timetable.race_for(Phase.REPORT)
         with job.evaluator.searching():
             points = history_curve(race.share(0.5), split.validation, self.bests, baseline)
-        history = History(self.length.unit, points) if points else None
-        write_findings(self._folder, job, race, held_out, result, history)
+            search = self._search(race.share(0.1), champion, challenger)
+        is_flat = not any(point.training.mean or point.validation.mean for point in points)
+        history = None if is_flat else History(self.length.unit, points)
+        findings = write_findings(self._folder, job, race, held_out, result, history, search)
+        self.study.note_importances(findings.ablation.importances if findings.ablation else {})
         return replace(result, evaluations=tally.current().calls)
+
+    def _search(self, race: Race, champion: Candidate, challenger: Candidate | None) -> Search:
+        steps, runs = counted(self._steps, self.length.unit), self._job.evaluator.runs_made
+        if not (challenger and champion.operator.tier and race.has_calls_for(race.affordable + 12)):
+            return Search(steps, runs, None, None)
+        (lead,) = leads(replace(race, pool=self.validation), [challenger], champion)
+        return Search(steps, runs, pseudocode(challenger.program), lead)
 
     def _stored(self, candidate: Candidate) -> Operator:
         job, name = self._job, candidate.operator.name

@@ -8,7 +8,7 @@ from metaopt import catalogue
 from metaopt.commands.job import Options, home_family, prepare, stand_in_for
 from metaopt.errors import InputError
 from metaopt.explaining.ablation import Ablation, ablate
-from metaopt.exporting.translation import pseudocode
+from metaopt.explaining.pseudocode import pseudocode
 from metaopt.machine.listing import format_listing
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Parameter
@@ -25,6 +25,7 @@ _BITS = Parameter("bits", 64, limits=(2, 100_000))
 class Explanation:
     listing: str  # simplified
     pseudocode: str
+    definitions: dict[str, str]  # of the calls in it
     parameters: dict[str, Any]
     problem_class: str
     ablation: Ablation | None  # None without a class to run on
@@ -75,10 +76,12 @@ def explain(
         if not is_stand_in:
             progress.stage("Running without each part")
             ablation = ablate(race, candidate)
+    written = pseudocode(candidate.program)
     return Explanation(
         profile=profile,
         listing=format_listing(candidate.program),
-        pseudocode=pseudocode(candidate.program),
+        pseudocode=written.text,
+        definitions=written.definitions,
         parameters=candidate.settings(race.space),
         problem_class=problems.name,
         ablation=ablation,

@@ -17,7 +17,7 @@ from metaopt.experiments.cores import Cores
 from metaopt.experiments.race import Race
 from metaopt.experiments.tasks import program_text
 from metaopt.explaining.ablation import SAMPLES, Ablation, ablate
-from metaopt.exporting.translation import pseudocode
+from metaopt.explaining.pseudocode import pseudocode
 from metaopt.files import printable
 from metaopt.machine.listing import format_listing
 from metaopt.operator_file import Operator, format_fingerprint
@@ -25,7 +25,7 @@ from metaopt.parameters import Values, defaults
 from metaopt.problems import tally
 from metaopt.problems.folders import RUN_FILE
 from metaopt.problems.splits import Pool, Trial
-from metaopt.reporting.findings import REPORT_FILE, Example, Findings, History
+from metaopt.reporting.findings import REPORT_FILE, Example, Findings, History, Search
 from metaopt.solvers.interface import COSTS
 from metaopt.training.folder import Folder, claimed, read_json
 from metaopt.training.request import CODE, PROBE
@@ -67,7 +67,7 @@ def command_line(
     if job.most_calls < math.inf:
         words += ["--max-evaluations", str(job.most_calls)]
     for name, value in job.settings.items():
-        words += ["--set", f"{name}={str(value).lower()}"]
+        words += ["--set", f"{name}={str(value).lower() if isinstance(value, bool) else value}"]
     return printable(shlex.join([*words, "--seed", str(job.seed)]))
 
 
@@ -167,7 +167,8 @@ def write_findings(
     held_out: HeldOutTest,
     result: Recorded,
     history: History | None = None,
-) -> None:
+    search: Search | None = None,
+) -> Findings:
     """The report and its tables."""
     from metaopt.reporting.report import render, tables  # Matplotlib is slow to import
 
@@ -177,7 +178,10 @@ def write_findings(
         command=result.command,
         validation=result,
         budget_curves=held_out.budget_curves(race.share(0.5)),
+        time_curves=held_out.time_curves(),
         history=history,
+        search=search,
+        meanings={each.name: each.help for each in race.space} | held_out.descriptions,
         listing=format_listing(program),
         pseudocode=pseudocode(program),
         ablation=_ablation(job, race, held_out),
@@ -186,6 +190,7 @@ def write_findings(
     for name, table in tables(findings).items():
         folder.write_csv(f"{name}.csv", table.header, table.rows)
     folder.write_text(REPORT_FILE, render(findings))
+    return findings
 
 
 def _example(job: Job, held_out: HeldOutTest) -> Example | None:

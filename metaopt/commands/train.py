@@ -68,10 +68,11 @@ def _train_in_folder(
         job = planned(job, length.seconds, slowness)
         split = job.split()
         command = command_line(["train"], problem_class, options, job)
+        measure = f"mean {job.solver.measure(job.budget)}"
         if length.steps is None and length.seconds is None:
             length = length._replace(steps=USUAL_GENERATIONS)
         with (
-            opened_study(folder.path, "generations", split.test[0].maximise) as study,
+            opened_study(folder.path, "generations", split.test[0].maximise, measure) as study,
             Progress(options.get("progress", False)) as progress,
         ):
             job.evaluator.watcher = progress.count_runs
@@ -116,7 +117,8 @@ def _train(designer: Designer, settings: Values, progress: Progress) -> Training
     founder = next(
         (one for one in panel.finalists if one.key(race.space) == founder.key(race.space)), founder
     )
-    return designer.conclude(Training, champion, panel, progress, founder, **counts)
+    challenger = next((each for each in search.leaders if not each.operator.tier), None)
+    return designer.conclude(Training, champion, panel, progress, founder, challenger, **counts)
 
 
 def _as_trial(generation: Generation, space: Space, known: Sequence[Values]) -> FrozenTrial:

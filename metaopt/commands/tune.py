@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
 
 from optuna.trial import TrialState
@@ -31,6 +31,7 @@ from metaopt.tuning.tuner import adopt
 _TRIALS = Parameter("trials", 100, limits=(1, 10**6))
 _OUTER_TRIALS = 20
 _FINALISTS = 3
+_QUALITY = "quality: the mean over the instances' scale"
 
 Finish = Callable[[Sequence[Candidate], Pool], Candidate]
 
@@ -41,6 +42,8 @@ class Tuning(Design):
     pruned: int
     best_trial: int
     best_parameters: dict[str, Any]  # that trial's, whether or not it became the champion
+    # Its value in the study. Format 1 lacks it.
+    best_quality: float | None = field(default=None, kw_only=True)
 
 
 def tune(
@@ -103,7 +106,7 @@ def _tune_in_folder(
         split, left_out = _unseen(job.split(), seen)
         command = command_line(["tune"], problem_class, options, job, more)
         with (
-            opened_study(folder.path, "trials", maximise=True) as study,
+            opened_study(folder.path, "trials", True, _QUALITY) as study,
             Progress(options.get("progress", False)) as progress,
         ):
             designer = Designer(job, split, folder, study, command, length, seen, left_out)
@@ -117,7 +120,11 @@ def _tune_in_folder(
                 figures = _search(designer, search, progress)
                 progress.stage("Racing the finalists")
                 champion = finish(search.leaders, split.validation)
-            result = designer.conclude(Tuning, champion, baselines.panel, progress, **figures)
+            own_key = champion.key(designer.race.space)
+            others = (each for each in search.leaders if each.key(designer.race.space) != own_key)
+            result = designer.conclude(
+                Tuning, champion, baselines.panel, progress, None, next(others, None), **figures
+            )
         folder.finish(result.to_json(), keep_journal=True)  # so that trials can be added
     return result
 
@@ -173,5 +180,5 @@ def _search(designer: Designer, search: OptunaSearch, progress: Progress) -> dic
         pruned += trial.state == TrialState.PRUNED
         is_over = designer.record(trial, search.leaders[0], trial.number + 1)
         progress.reach(trial.number + 1, f"best {best.user_attrs['mean']:.6g}, {pruned} pruned")
-    figures = {"trials": trial.number + 1, "pruned": pruned}
+    figures = {"trials": trial.number + 1, "pruned": pruned, "best_quality": best.value}
     return figures | {"best_trial": best.number, "best_parameters": best.params}

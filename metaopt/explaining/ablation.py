@@ -27,14 +27,24 @@ class Ablation:
     lines: list[Contribution]
     parameters: list[Contribution]
 
+    @property
+    def importances(self) -> dict[str, float]:
+        """Each parameter's share of the losses. A loss within two standard errors counts as 0."""
+        losses = {
+            each.part.partition(":")[0]: each.loss * (each.loss > 2 * each.standard_error)
+            for each in self.parameters
+        }
+        total = sum(losses.values())
+        return {name: abs(loss) / total for name, loss in losses.items()} if total else {}
+
 
 def ablate(race: Race, candidate: Candidate) -> Ablation:
     program, usual = candidate.program, defaults(race.space)
     variants = {
-        f"{at + 1}: {format_line(line)}": candidate.with_program(without(program, [at]))
+        f"line {at + 1}: {format_line(line)}": candidate.with_program(without(program, [at]))
         for at, line in enumerate(program)
     } | {
-        f"{name} = {value}, not {usual[name]}": candidate.with_values({name: usual[name]})
+        f"{name}: {usual[name]} in place of {value}": candidate.with_values({name: usual[name]})
         for name, value in candidate.settings(race.space).items()
         if value != usual[name]
     }

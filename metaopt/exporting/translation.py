@@ -1,4 +1,4 @@
-"""A program as Python statements. They are also the pseudocode that `explain` shows."""
+"""A program as Python statements."""
 
 import ast
 import inspect
@@ -19,13 +19,6 @@ def translate(program: Program) -> list[str]:
     statements = _block(unfold(program).nodes, 0)
     registers = sorted(set(re.findall(r"\br\d\b", "\n".join(statements))))
     return ([" = ".join([*registers, "0.0"])] if registers else []) + statements
-
-
-def pseudocode(program: Program) -> str:
-    """Without the arguments and the bookkeeping that every line has."""
-    text = "\n".join(each for each in translate(program) if not each.endswith("settle(search)"))
-    text = re.sub(r"FEATURES.index\((.*?)\)", r"\1", text)
-    return re.sub(r"(?<=\()(search, )?frame(, )?|\bread_", "", text).replace("(.", "(")
 
 
 def _operand(kind: Operand, operand: Any) -> str:

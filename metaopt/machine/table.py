@@ -106,7 +106,7 @@ def _defined_in(module: str, name: str) -> Definition:
 @dataclass(frozen=True)
 class Group:
     """A decorator that enters a function in the table. The function is the instruction's one
-    meaning: it is compiled for runs, and its source goes into exports and pseudocode."""
+    meaning: it is compiled for runs, and its source goes into exports."""
 
     name: str
 
@@ -125,6 +125,8 @@ class Group:
         each: Callable[..., float] | None = None,
     ) -> Callable[[Function], Function]:
         def register(function: Function) -> Function:
+            if name in INSTRUCTIONS and INSTRUCTIONS[name].group != self.name:
+                raise ValueError(f"there is already an instruction {name}")
             kinds = tuple(map(Operand, operands))
             kept, used, changed = (frozenset(one.split()) for one in (upkeep, uses, sets))
             state = kept, used, changed, read_by

@@ -57,7 +57,7 @@ def _operators(validation: Validation) -> Table:
 
 
 def _by_instance(validation: Validation, columns: Sequence[tuple[str, list[float]]]) -> Table:
-    names, values = zip(*columns, strict=True)
+    names, values = [name for name, _ in columns], [values for _, values in columns]
     return Table(["instance", *names], list(zip(validation.instances, *values, strict=True)))
 
 
@@ -70,6 +70,13 @@ def _budgets(findings: Findings) -> Table:
     return Table(["operator", "budget", "mean", "shortfall", "low", "high"], rows)
 
 
+def _times(findings: Findings) -> Table:
+    pairs = zip(findings.named_curves, findings.time_curves, strict=True)
+    rows = [[name, point.seconds, *point.shown] for (name, _), curve in pairs for point in curve]
+    shown = "share solved" if findings.shows_successes else "shortfall"
+    return Table(["operator", "seconds", shown, "low", "high"], rows)
+
+
 def tables(findings: Findings) -> dict[str, Table]:
     """By the names of their CSV files."""
     validation = findings.validation
@@ -79,6 +86,7 @@ def tables(findings: Findings) -> dict[str, Table]:
         "results": _by_instance(validation, [(one.name, one.values) for one in validation.entries]),
         "differences": _by_instance(validation, findings.leads()),
         "budgets": _budgets(findings),
+        "times": _times(findings),
     }
     if history := findings.history:
         sides = ("training", "validation")
@@ -104,7 +112,7 @@ def render(findings: Findings) -> str:
     return pages.get_template("report.html").render(
         **vars(findings),
         format=FORMAT,
-        shows_successes=findings.shows_successes,
+        findings=findings,
         lead=partial(_lead, validation=findings.validation),
         tables=tables(findings),
         charts=charts,

@@ -1,7 +1,7 @@
 """Results as text."""
 
 from collections.abc import Iterable, Sequence
-from textwrap import indent
+from textwrap import fill, indent
 from typing import TYPE_CHECKING
 
 from tabulate import tabulate
@@ -17,6 +17,8 @@ if TYPE_CHECKING:  # so that `list` does not wait for Numba
     from metaopt.commands.solutions import Solutions
     from metaopt.commands.tune import Tuning
     from metaopt.validation.results import Validation
+
+_WIDTH = 100
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -87,7 +89,11 @@ def show_tuning(tuning: "Tuning") -> str:
         for name, value in tuning.best_parameters.items()
     )
     trials = f"Of {tuning.trials:,} trials, {tuning.pruned:,} were pruned."
-    return f"{trials} The best was trial {tuning.best_trial}: {best}.\n\n{show_training(tuning)}"
+    quality = (
+        "" if tuning.best_quality is None else f", with a quality of {tuning.best_quality:.6g}"
+    )
+    trials += f" The best was trial {tuning.best_trial}{quality}"
+    return f"{trials}: {best}.\n\n{show_training(tuning)}"
 
 
 def show_dashboard(dashboard: "Dashboard") -> str:
@@ -100,7 +106,11 @@ def show_export(export: "Export") -> str:
 
 def show_explanation(explanation: "Explanation") -> str:
     settings = ", ".join(f"{name} = {value}" for name, value in explanation.parameters.items())
-    parts = [indent(explanation.pseudocode or "pass", "    "), f"With {settings}."]
+    meanings = (
+        fill(f"{call}: {meaning}", _WIDTH, subsequent_indent="    ")
+        for call, meaning in explanation.definitions.items()
+    )
+    parts = [indent(explanation.pseudocode, "    "), "\n".join(meanings), f"With {settings}."]
     for section in explanation.profile.sections(explanation.problem_class):
         parts += [section] if isinstance(section, str) else [_table(*section)] * bool(section[1])
     if ablation := explanation.ablation:
@@ -110,4 +120,4 @@ def show_explanation(explanation: "Explanation") -> str:
         )
         parts.append(f"Its mean over {ablation.runs} runs is {ablation.mean:.7g}.")
         parts.append(_table(["without", "loss", "standard error"], losses))
-    return "\n\n".join(parts)
+    return "\n\n".join(filter(None, parts))

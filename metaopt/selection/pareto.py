@@ -8,30 +8,50 @@ _AT_AN_END = 1e6
 
 
 @inlined
-def _dominates(s: Selection, one: int, other: int) -> bool:
-    ahead, behind = False, False
+def _is_as_good(s: Selection, one: int, other: int) -> bool:
+    holds = True
     for row in range(0, s.derived_count * s.count, s.count):
-        ahead |= s.derived[row + one] > s.derived[row + other]
-        behind |= s.derived[row + one] < s.derived[row + other]
-    return ahead and not behind
+        holds &= s.derived[row + one] >= s.derived[row + other]
+    return holds
+
+
+@inlined
+def _one_as_good(s: Selection, front: int, member: int) -> int:
+    """In that front, or -1. `twins` has each front's latest, and `twin_starts` the one before."""
+    rival = int(s.twins[front])
+    while rival >= 0 and not _is_as_good(s, rival, member):
+        rival = int(s.twin_starts[rival])
+        s.steps += 2
+    return rival
 
 
 @outlined
 def _find_fronts(s: Selection) -> None:
-    """In order of their sums, a candidate's dominators all come before it."""
+    """In order of their sums, a candidate's dominators all come before it.
+
+    If a front has none of them, nor has any later one. So its own is found by bisection (Zhang and
+    others). Only the first of equal candidates is listed.
+    """
     for member in range(s.count):
-        s.reals[member] = 0.0
+        s.reals[member], s.twins[member] = 0.0, -1
         for row in range(0, s.derived_count * s.count, s.count):
             s.reals[member] += s.derived[row + member]
     sort_by(s.order, s.reals, 0, s.count)
+    fronts = 0
     for index in range(s.count):
-        member, front = s.order[index], 0
-        for earlier in range(index - 1, -1, -1):
-            rival = s.order[earlier]
-            if s.fronts[rival] >= front and _dominates(s, rival, member):
-                front = s.fronts[rival] + 1
-        s.fronts[member] = front
-    s.steps += s.count * s.count
+        member, low, high, is_new = s.order[index], 0, fronts, True
+        while low < high and is_new:
+            middle = (low + high) // 2
+            rival = _one_as_good(s, middle, member)
+            if rival < 0:
+                high = middle
+            else:
+                is_new = not _is_as_good(s, member, rival)
+                low = middle + is_new
+        s.fronts[member], fronts = low, max(fronts, low + 1)
+        if is_new:
+            s.twin_starts[member], s.twins[low] = s.twins[low], member
+    s.steps += 60 * s.count
 
 
 @outlined

@@ -3,6 +3,7 @@
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 import optuna
@@ -19,6 +20,7 @@ from metaopt.tuning.optuna_search import quietly
 
 FORMAT = 1
 STUDY_FILE = "study.db"
+IMPORTANCES = "metaopt:importances"  # a system attribute, from the champion's ablation
 HOW_TO_REBUILD = "delete it and any result.json, and run the folder's command again"
 _PATIENCE_SECONDS = 60  # with a dashboard that is reading
 
@@ -63,8 +65,11 @@ def own_study(storage: RDBStorage) -> int | None:
 class StudyFile:
     """It keeps the trials, and restores them if the study is renamed or deleted meanwhile."""
 
-    def __init__(self, storage: RDBStorage, name: str, maximise: bool, file: Path) -> None:
+    def __init__(
+        self, storage: RDBStorage, name: str, maximise: bool, measure: str, file: Path
+    ) -> None:
         self._storage, self._name, self._file = storage, name, file
+        self._measure, self._last_time = measure, datetime.now()
         self._direction = StudyDirection.MAXIMIZE if maximise else StudyDirection.MINIMIZE
         self._id: int | None = None
         self._trials: list[FrozenTrial] = []  # that this command has given
@@ -82,6 +87,7 @@ class StudyFile:
             self._id = None
             return self._find()
         if found != self._id:
+            self._storage.set_study_system_attr(found, "study:metric_names", [self._measure])
             stored = self._storage.get_all_trials(found, deepcopy=False)
             self._id, self._values = found, [trial.value for trial in stored]
         return found
@@ -91,6 +97,9 @@ class StudyFile:
 
     def record(self, number: int, trial: FrozenTrial) -> None:
         """A resumed run gives its trials again. Each has its listing among its attributes."""
+        if not trial.duration:  # a generation is made into a trial only once it is over
+            trial.datetime_start = self._last_time
+        self._last_time = datetime.now()
         self._trials.append(trial)
         if not self.lacks(number) and trial.value != self._values[number]:
             cause = f"trial {number} came out differently this time"
@@ -120,6 +129,9 @@ class StudyFile:
         for name, value in (("note_str:0", markdown), ("note_ver", 1)):
             self._storage.set_study_system_attr(study, f"dashboard:{key}:{name}", value)
 
+    def note_importances(self, importances: dict[str, float]) -> None:
+        self._storage.set_study_system_attr(self._find(), IMPORTANCES, importances)
+
     def crown(self, champion: FrozenTrial) -> None:
         """Add the champion as the last trial, and make it the study's best.
 
@@ -137,10 +149,10 @@ class StudyFile:
 
 
 @contextmanager
-def opened_study(folder: Path, name: str, maximise: bool) -> Iterator[StudyFile]:
+def opened_study(folder: Path, name: str, maximise: bool, measure: str) -> Iterator[StudyFile]:
     file = folder / STUDY_FILE
     if not file.exists():
         with replacing(file) as draft, opened_storage(draft) as storage:
-            StudyFile(storage, name, maximise, draft)
+            StudyFile(storage, name, maximise, measure, draft)
     with opened_storage(file) as storage:
-        yield StudyFile(storage, name, maximise, file)
+        yield StudyFile(storage, name, maximise, measure, file)

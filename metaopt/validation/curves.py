@@ -32,6 +32,11 @@ class BudgetPoint(NamedTuple):
     shown: Estimate  # the shortfall from each instance's best known value, or the share solved
 
 
+class TimePoint(NamedTuple):
+    seconds: float  # of CPU time for a run
+    shown: Estimate
+
+
 class HistoryPoint(NamedTuple):
     """The lead of a step's best candidate over a baseline. Positive is better."""
 
@@ -40,7 +45,7 @@ class HistoryPoint(NamedTuple):
     validation: Estimate
 
 
-def _estimate(values: Float64s, seed: int) -> Estimate:
+def estimate(values: Float64s, seed: int) -> Estimate:
     return Estimate(float(values.mean()), *mean_interval(values, stream(seed, "bootstrap")))
 
 
@@ -58,7 +63,7 @@ def budget_curves(values: ByBudget, shown: ByBudget, seed: int) -> list[list[Bud
     """A curve for each operator."""
     return [
         [
-            BudgetPoint(budget, float(values[budget][row].mean()), _estimate(short[row], seed))
+            BudgetPoint(budget, float(values[budget][row].mean()), estimate(short[row], seed))
             for budget, short in shown.items()
         ]
         for row in range(len(next(iter(values.values()))))
@@ -76,13 +81,13 @@ def history_curve(
     if not race.has_calls_for(max(race.affordable, 2 * _FEWEST_RUNS * (len(shown) + 1))):
         return []
     trained, held_out = (
-        dict(zip(shown, _leads(replace(race, pool=pool), shown, baseline), strict=True))
+        dict(zip(shown, leads(replace(race, pool=pool), shown, baseline), strict=True))
         for pool in (race.pool, validation)
     )
     return [HistoryPoint(step, trained[bests[step]], held_out[bests[step]]) for step in steps]
 
 
-def _leads(race: Race, candidates: Sequence[Candidate], baseline: Candidate) -> list[Estimate]:
+def leads(race: Race, candidates: Sequence[Candidate], baseline: Candidate) -> list[Estimate]:
     trials = race.pool.take(
         min(max(int(race.affordable / (2 * len(candidates) + 2)), _FEWEST_RUNS), _MOST_RUNS)
     )
@@ -90,4 +95,4 @@ def _leads(race: Race, candidates: Sequence[Candidate], baseline: Candidate) -> 
     leads = (found["value"][1:] - found["value"][0]) * (1 if trials[0].instance.maximise else -1)
     _, instance = np.unique([each.instance.fingerprint for each in trials], return_inverse=True)
     runs = np.bincount(instance)
-    return [_estimate(np.bincount(instance, lead) / runs, race.seed) for lead in leads]
+    return [estimate(np.bincount(instance, lead) / runs, race.seed) for lead in leads]

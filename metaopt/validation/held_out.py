@@ -18,7 +18,14 @@ from metaopt.problems import tally
 from metaopt.problems.splits import Trial, stream
 from metaopt.solvers.interface import Outcomes
 from metaopt.validation import statistics
-from metaopt.validation.curves import BUDGET_FACTORS, BudgetPoint, budget_curves, shortfalls
+from metaopt.validation.curves import (
+    BUDGET_FACTORS,
+    BudgetPoint,
+    TimePoint,
+    budget_curves,
+    estimate,
+    shortfalls,
+)
 from metaopt.validation.results import (
     AHEAD,
     BEHIND,
@@ -64,6 +71,7 @@ class HeldOutTest:
         self._race, self.instances, self._reserves = race, instances, reserves
         self.candidate, self._baselines = candidate, list(baselines)
         self._streams = stream(race.seed, "test runs")
+        self._by_factor: dict[float, dict[Candidate, Outcomes]] = {}  # of the budget
         self._speedups: dict[tuple[Candidate, ...], Speedup] = {}
         self._shown = list(dict.fromkeys([candidate, *baselines]))
         self._outcomes = self._test(list(dict.fromkeys([*self._shown, founder or candidate])))
@@ -215,7 +223,11 @@ class HeldOutTest:
                 or not self._race.has_calls_for(2 * factor * count)
             ):
                 break
-            own, other = map(self._merits, self._run([self.candidate, rival], factor, 1, count))
+            pair = [self.candidate, rival]
+            self._by_factor[factor] = dict(
+                zip(pair, self._run(pair, factor, 1, count), strict=True)
+            )
+            own, other = map(self._merits, self._by_factor[factor].values())
             sides = {AHEAD: own - other, BEHIND: other - own}
             found[str(factor)] = next((side for side in sides if is_clear(sides[side], 1)), LEVEL)
             left -= 2 * factor * count
@@ -235,7 +247,7 @@ class HeldOutTest:
             infeasible_runs=int((~self._outcomes[candidate]["feasible"]).sum()),
             seconds=float(self._means(candidate, "seconds").mean()),
             p_value=None if candidate is self.candidate else self._tests[candidate].p_value,
-            solved=float(solved) if self._solver.is_censored or self._ends_at_solutions else None,
+            solved=float(solved) if self._shows_successes else None,
         )
 
     def _entries(self) -> list[Entry]:
@@ -254,7 +266,7 @@ class HeldOutTest:
         """For the operator and each baseline, as they are. Call it after `conclude`."""
         values, size = {}, self._solver.size
         count = max(int(race.affordable / len(self._shown) / sum(BUDGET_FACTORS)), _FEWEST_LONGER)
-        is_share = self._solver.is_censored or self._ends_at_solutions
+        is_share = self._shows_successes
         for factor in BUDGET_FACTORS:
             runs = factor * count * len(self._shown)
             if factor == 1:
@@ -263,10 +275,36 @@ class HeldOutTest:
                 continue
             else:
                 outcomes = list(self._run(self._shown, factor, 1, count))
+            self._by_factor[factor] = dict(zip(self._shown, outcomes, strict=True))
             means = [each["solved" if is_share else "value"].mean(axis=1) for each in outcomes]
             values[race.budget.times(factor).for_size(size)] = np.array(means)
         shown = values if is_share else shortfalls(values, self.instances[:count])
         return budget_curves(values, shown, race.seed)
+
+    def time_curves(self) -> list[list[TimePoint]]:
+        """Of every budget that was run, on the instances that all were. Call it last."""
+        runs = [
+            (self._shown.index(each), outcomes)
+            for _, found in sorted(self._by_factor.items())
+            for each, outcomes in found.items()
+        ]
+        count = min(len(outcomes) for _, outcomes in runs)
+        field = "solved" if self._shows_successes else "value"
+        values = {at: one[None, :count][field].mean(axis=2) for at, (_, one) in enumerate(runs)}
+        shown = values if self._shows_successes else shortfalls(values, self.instances[:count])
+        curves: list[list[TimePoint]] = [[] for _ in self._shown]
+        for (row, outcomes), (found,) in zip(runs, shown.values(), strict=True):
+            seconds = float(outcomes["seconds"][:count].mean())
+            curves[row].append(TimePoint(seconds, estimate(found, self._race.seed)))
+        return curves
+
+    @property
+    def _shows_successes(self) -> bool:
+        return self._solver.is_censored or self._ends_at_solutions
+
+    @property
+    def descriptions(self) -> dict[str, str]:
+        return {each.operator.name: each.operator.description for each in self._baselines}
 
     def conclude(self, left_out: int = 0) -> Validation:
         tests, budget = self._tests, self._race.budget

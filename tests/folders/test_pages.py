@@ -7,6 +7,7 @@ import signal
 import socket
 import sys
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import ProxyHandler, Request, build_opener
 
 import numpy as np
@@ -83,7 +84,7 @@ def test_the_report_opens_alone_with_the_verdict_first(verb, unbroken, page, tmp
     assert page.locator("p").first.inner_text() == result["summary"]
     assert page.locator("#listing").inner_text().strip() == result["listing"].strip()
     assert page.locator("#command").inner_text() == result["command"]
-    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 3
+    assert page.evaluate("[...document.images].map(image => image.naturalWidth > 0)") == [True] * 4
 
 
 def test_the_tables_agree_with_the_result(unbroken):
@@ -122,10 +123,9 @@ def test_the_report_of_a_task_shows_successes_and_leads_of_one_sign(cli):
     assert 0 < float(verdict["lead low"]) < lead < float(verdict["lead high"])
     assert f">{float(verdict['lead low']):,.3g} to " in page
     wins = sum(float(row["idle.rm"]) > 0 for row in leads)
-    assert f"against idle.rm: {wins} wins" in charts[1]
+    assert "against idle.rm:" in charts[2] and f">{wins} wins" in charts[2]
 
 
-@pytest.mark.filterwarnings("ignore:Some regimes for parameter")
 @pytest.mark.parametrize("name", ["maxcut", "qubo"])
 def test_the_dashboards_best_trial_is_the_tested_champion(name, cli):
     result = cli(*[name if word == "maxcut" else word for word in COMMANDS["train"]]).json
@@ -182,7 +182,6 @@ def test_names_stay_text(name, page, cli, tmp_path):
     assert cli(*words, "--set", "effort=0.003", "--json").json == result
 
 
-@pytest.mark.filterwarnings("ignore:Some regimes for parameter")
 @pytest.mark.parametrize("verb", COMMANDS)
 def test_the_dashboard_shows_its_plots_and_listings(verb, unbroken, page):
     folder = unbroken(verb)["folder"]
@@ -190,8 +189,9 @@ def test_the_dashboard_shows_its_plots_and_listings(verb, unbroken, page):
     with metaopt.dashboard(folder) as served:
         page.goto(served.url)
         expect(page.locator("#plot-history .point").first).to_be_attached()
-        if verb == "tune":  # a short training's leaders may all have the same parameters
-            expect(page.locator("#graph-hyperparameter-importances .point").first).to_be_attached()
+        expect(page.locator("#plot-history .ytitle")).to_contain_text(
+            re.compile("cut weight|quality")
+        )
         page.evaluate(SWITCH, f"{served.url}/smartSelection")
         expect(page.locator(".parcoords .y-axis").first).to_be_attached()
         page.evaluate(SWITCH, f"{served.url}/trials")
@@ -199,7 +199,6 @@ def test_the_dashboard_shows_its_plots_and_listings(verb, unbroken, page):
         page.goto("about:blank")
 
 
-@pytest.mark.filterwarnings("ignore:Some regimes for parameter")
 def test_the_dashboard_opens_an_old_folder(tmp_path):
     with metaopt.dashboard(old_folder(tmp_path / "old")) as served:
         trials = served_trials(served.url)
@@ -207,7 +206,84 @@ def test_the_dashboard_opens_an_old_folder(tmp_path):
     assert [{each["key"] for each in one["user_attrs"]} for one in trials] == [
         {"listing", "baseline_mean"}
     ] * 4
-    assert "penalty" in {each["name"] for each in importances}
+    assert not importances  # it has no ablation to take them from
+
+
+def test_several_folders_share_a_dashboard(unbroken, page, tmp_path, cli):
+    for verb in COMMANDS:
+        shutil.copytree(unbroken(verb)["folder"], tmp_path / "runs" / verb)
+    with metaopt.dashboard(["runs", "runs/tune"]) as served:
+        page.goto(served.url)
+        for verb in COMMANDS:
+            expect(page.get_by_text(f"maxcut in runs/{verb}")).to_be_visible()
+        page.evaluate(SWITCH, f"{served.url}/compare-studies?ids=1,2")
+        expect(page.locator(".scatterlayer .point").first).to_be_attached()
+        page.evaluate(SWITCH, f"{served.url}/studies/1/trials")
+        expect(page.locator("pre").first).to_be_visible()
+        assert page.evaluate(OVERFLOW) <= 0
+        page.goto("about:blank")
+        trials = [served_trials(f"{served.url}/studies/{at}") for at in (1, 2)]
+        deletion = Request(served.url.replace("/dashboard", "/api/studies/1"), method="DELETE")
+        with pytest.raises(HTTPError):
+            build_opener(ProxyHandler({})).open(deletion)
+    assert list(map(len, trials)) == [8, 24]
+    assert all(each["datetime_start"] < each["datetime_complete"] for each in trials[0])
+
+
+def test_importances_are_the_ablations(cli):
+    words = "tune", "knapsack", "--trials", 6, "--budget", 2000, "--set", "effort=0.05", "--jobs", 1
+    folder = cli(*words, "--json").json["folder"]
+    losses = {
+        row["without"].partition(":")[0]: float(row["loss"])
+        for row in table(folder, "ablation")
+        if not row["without"].startswith("line")
+    }
+    with metaopt.dashboard(folder) as served:
+        (shown,) = served_json(f"{served.url}/param_importances")["param_importances"]
+    assert {each["name"] for each in shown} == losses.keys()
+    assert shown[0]["name"] == max(losses, key=losses.get)
+
+
+# For each solver: a class, a good operator, and options for short runs.
+CONTESTS = {
+    "ga": ("maxcut", "one-point", ("--budget", 300, "--cost", "evaluations")),
+    "push": ("random-circuit", "terms", ("--budget", 300, "--set", "size=2")),
+    "moses": ("random-formula", "hill-climbing", ("--budget", 200, "--set", "size=5")),
+}
+OVERFLOW = (
+    "Math.max(...[document.documentElement, ...document.querySelectorAll(':not(details) > .wide')]"
+)
+OVERFLOW += ".map(each => each.scrollWidth - each.clientWidth))"
+SCALES = "[...document.images].map(image => image.clientWidth / image.naturalWidth)"
+
+
+@pytest.mark.parametrize("verdict", ["better", "worse", "no difference"])
+@pytest.mark.parametrize("solver", CONTESTS)
+def test_each_report_fits_a_desktop_and_a_phone(solver, verdict, cli, page, tmp_path):
+    name, good, options = CONTESTS[solver]
+    for file in "idle.rm", "twin.rm":
+        Path(file).write_text(f'#: solver = "{solver}"\nNop\n')
+    own, rival = {"better": (good, "idle.rm"), "worse": ("idle.rm", good)}.get(
+        verdict, ("idle.rm", "twin.rm")
+    )
+    words = "validate", own, name, "--against", rival, *options, "--set", "effort=0.004"
+    assert cli(*words, "--out", "out", "--jobs", 1, "--json").json["verdict"] == verdict
+    page.goto((tmp_path / "out/report.html").as_uri())
+    for width in 1200, 390:
+        page.set_viewport_size({"width": width, "height": 800})
+        assert page.evaluate(OVERFLOW) <= 0
+        assert min(page.evaluate(SCALES)) * 11 * 4 / 3 > 11  # chart text, from points to pixels
+        expect(page.locator("#verdicts")).to_contain_text("CPU time")
+        assert page.locator("#operators").bounding_box()["height"] < 500
+
+
+def test_a_returned_baseline_is_shown_with_what_was_tried(cli, page, tmp_path):
+    words = "train", "knapsack", "--generations", 1, "--budget", 2000, "--set", "effort=0.01"
+    result = cli(*words, "--out", "out", "--jobs", 1, "--json").json
+    assert result["entries"][0]["name"] == result["baseline"]
+    page.goto((tmp_path / "out/report.html").as_uri())
+    assert re.search(r"runs in 1 generation.* had a lead", page.locator("#tried").inner_text())
+    assert result["baseline"] not in table("out", "differences")[0]
 
 
 def test_the_dashboard_is_live_while_a_run_goes_on(cli, monkeypatch):

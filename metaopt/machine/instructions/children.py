@@ -20,7 +20,7 @@ def read_change(search: Search, frame: Frame) -> float:
 @on_runs("Lead", "ow", _SCORING, needs="look")
 def read_lead(search: Search, frame: Frame) -> float:
     """a = how much better the child's objective is than the best so far, whatever it violates,
-    in those units. It is huge until something feasible is known."""
+    in typical moves. It is huge until something feasible is known."""
     if not call_for_int(search.look, search) or search.best_excess > 0.0:
         return _FAR_AHEAD
     own = fitness_of(search, search.member.total, 0.0)

@@ -31,7 +31,7 @@ def read_swap_gain(search: Search, frame: Frame, cell: float, other_cell: float)
 
 @on_pairs("Burden", "opw", _SCORING, needs="burden")
 def read_burden(search: Search, frame: Frame, cell: float) -> float:
-    """a = b's part in the cost, in those units: the length of its edges beyond the two shortest,
+    """a = b's part in the cost, in typical moves: the length of its edges beyond the two shortest,
     its flows times their distances, or its conflicts."""
     position = position_of(search, cell)
     if position < 0 or not spend_looks(search, 1):

@@ -19,7 +19,13 @@ ACCEPTANCES = ("not-worse", "annealed", "better", "always")
 DUPLICATES = ("kept", "rejected")
 
 _BREEDING = (
-    Parameter("population", 1, "members", limits=(1, MAX_POPULATION), search=(1, 200)),
+    Parameter(
+        "population",
+        1,
+        "solutions that are kept at once",
+        limits=(1, MAX_POPULATION),
+        search=(1, 200),
+    ),
     Parameter("model", "steady-state", "a generation keeps its best member", MODELS, when=_MANY),
     Parameter("selection", "tournament", "how a parent is drawn", SELECTIONS, when=_MANY),
     *(
@@ -35,11 +41,11 @@ _BREEDING = (
     ),
 )
 _ACCEPTING = (
-    Parameter("acceptance", "not-worse", "against the member it would replace", ACCEPTANCES),
+    Parameter("acceptance", "not-worse", "when a child replaces a member", ACCEPTANCES),
     Parameter(
         "temperature",
         0.3,
-        "at the start, in units of a typical move",
+        "the annealing temperature at the start, in units of a typical move",
         limits=(0, 1e12),
         search=(0.001, 10),
         when=_ANNEALED,
@@ -83,7 +89,7 @@ def parameters_for(kind: Kind) -> Space:
     duplicates = Parameter(
         "duplicates", "kept", "a child that equals a member", DUPLICATES, when=_MANY, quiet=True
     )
-    start = Parameter("start", "random", "the first population", kind.starts)
+    start = Parameter("start", "random", "how the first solutions are made", kind.starts)
     return (
         *_BREEDING,
         *crossing * ("cross" in kind.kernels),

@@ -50,14 +50,14 @@ def read_move_record(knobs: Knobs, frame: Frame, cell: float) -> float:
 
 @on_knobs("SiteRecord", "opw", upkeep="records")
 def read_site_record(knobs: Knobs, frame: Frame, cell: float) -> float:
-    """a = the same for all moves at move b's site."""
+    """a = how much better than the run's mean the moves at move b's site did, in -1..1."""
     move = position_of(knobs, cell)
     return 0.0 if move < 0 else advantage(knobs, knobs.site_records[knobs.sites[move]])
 
 
 @on_knobs("KindRecord", "opw", upkeep="records")
 def read_kind_record(knobs: Knobs, frame: Frame, cell: float) -> float:
-    """a = the same for all moves of move b's kind."""
+    """a = how much better than the run's mean the moves of move b's kind did, in -1..1."""
     move = position_of(knobs, cell)
     return 0.0 if move < 0 else advantage(knobs, KIND_RECORDS + knobs.kinds[move])
 
@@ -73,7 +73,7 @@ def _sum_over_parts(knobs: Knobs, parts: int, negated: int) -> float:
 
 @on_knobs("PartRecord", "opw", upkeep="records")
 def read_part_record(knobs: Knobs, frame: Frame, cell: float) -> float:
-    """a = the same, summed over the literals or actions that move b brings in."""
+    """a = how well earlier moves did with the literals or actions that move b brings in, summed."""
     move = position_of(knobs, cell)
     if move < 0:
         return 0.0

@@ -28,7 +28,7 @@ def _rate(name: str, default: float, meaning: str, low: float, high: float) -> P
 
 
 PARAMETERS = (
-    Parameter("population", 500, "members", limits=(1, 10**6), search=(4, 400)),
+    Parameter("population", 500, "programs in a generation", limits=(1, 10**6), search=(4, 400)),
     Parameter(
         "growth",
         0.0,
@@ -46,7 +46,9 @@ PARAMETERS = (
     Parameter("drive_inputs", "false", "combine the inputs read", _SWITCH, when=_COMBINED),
     Parameter("drive_trace", "false", "combine the trace's prediction", _SWITCH, when=_COMBINED),
     Parameter("grading", "distance", "what an error is", ("distance", "pass-or-fail")),
-    Parameter("genome", "plushy", "its form", ("plushy", "nested"), identity=True),
+    Parameter(
+        "genome", "plushy", "a flat list, or one with brackets", ("plushy", "nested"), identity=True
+    ),
     Parameter(
         "initial_size", 50, "most genes in a first genome", limits=(1, MAX_POINTS), search=(4, 200)
     ),
@@ -68,11 +70,25 @@ PARAMETERS = (
         "beyond these for a test, lexicase breaks a tie for the quicker of two; 0 is never",
         limits=(0, MAX_STEPS),
     ),
-    _rate("mutation_rate", 0.09, "for each token", 0.002, 0.4),
-    _rate("alternation_rate", 0.01, "for each token", 0.001, 0.3),
-    Parameter("alignment_deviation", 10.0, "in tokens", limits=(0, 1e6), search=(0.3, 30)),
+    _rate("mutation_rate", 0.09, "chance of a change at each token", 0.002, 0.4),
+    _rate(
+        "alternation_rate", 0.01, "chance at each token of going on in the other parent", 0.001, 0.3
+    ),
+    Parameter(
+        "alignment_deviation",
+        10.0,
+        "how many tokens such a switch may slip",
+        limits=(0, 1e6),
+        search=(0.3, 30),
+    ),
     *(
-        Parameter(f"{kind}_weight", weight, "among random genes", limits=(0, 1e6), search=(0.01, 1))
+        Parameter(
+            f"{kind}_weight",
+            weight,
+            "this kind's weight among random genes",
+            limits=(0, 1e6),
+            search=(0.01, 1),
+        )
         for kind, weight in _WEIGHTS.items()
     ),
     _rate("tagging_rate", 0.02, "share of genes that store under a tag", 0.01, 0.5),

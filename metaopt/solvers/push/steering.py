@@ -14,7 +14,7 @@ def _within(value: float, most: float) -> float:
     return min(abs(value), most) if value == value else 0.0
 
 
-@on_tokens("Stall", "ow")
+@on_tokens("Stagnation", "ow")
 def read_stall(walk: Walk, frame: Frame) -> float:
     """a = the share of the run so far that has gone by since its best program was found."""
     return walk.stall

@@ -45,6 +45,7 @@ def _here(walk: Walk) -> int:
 
 
 def has_tokens_left(walk: Walk, frame: Frame) -> float:
+    """Whether the cursor is before the current parent's end."""
     return left(walk) > 0
 
 

@@ -33,5 +33,6 @@ def costly_at(search: BitSearch, frame: Frame, index: float) -> float:
 
 @on_bits("EachCostly", "ok", _SEEING | Trait.LOOPS, needs="saving", each=costly_at)
 def count_of_costly(search: BitSearch, frame: Frame) -> float:
-    """Run the next k lines with each such position in a. Flips meanwhile upset this."""
+    """Run the next k lines with each position whose Saving is above 0 in a.
+    Flips meanwhile upset this."""
     return search.member.costly_count & 0xFFFFFF

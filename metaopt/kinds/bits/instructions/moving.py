@@ -59,6 +59,7 @@ def merge_with_last(search: BitSearch, frame: Frame) -> float:
 
 
 def is_infeasible(search: BitSearch, frame: Frame) -> float:
+    """Whether the child violates a hard constraint."""
     return may_look(search) and search.member.excess > 0.0
 
 

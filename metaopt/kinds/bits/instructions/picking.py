@@ -49,7 +49,7 @@ def zero_at(search: BitSearch, frame: Frame, index: float) -> float:
 
 @on_bits("EachZero", "ok", _SEEING | Trait.LOOPS, upkeep="partition", each=zero_at)
 def count_of_zeros(search: BitSearch, frame: Frame) -> float:
-    """The same for the bits that are 0."""
+    """Run the next k lines with each position whose bit is 0 in a. Flips meanwhile upset this."""
     return (search.size - search.member.ones) & 0xFFFFFF
 
 

@@ -46,7 +46,7 @@ def read_gain(search: BitSearch, frame: Frame, cell: float) -> float:
 
 @on_bits("Damage", "opw", Trait.SEES_MOVES, needs="damage", upkeep="breaks")
 def read_damage(search: BitSearch, frame: Frame, cell: float) -> float:
-    """a = the cost of the constraints that flipping position b would break, in those units."""
+    """a = the cost of the constraints that flipping position b would break, in typical moves."""
     position = position_of(search, cell)
     if not may_read(search, position):
         return 0.0
@@ -56,7 +56,7 @@ def read_damage(search: BitSearch, frame: Frame, cell: float) -> float:
 
 @on_bits("Cheapness", "opw", needs="cheapness")
 def read_cheapness(search: BitSearch, frame: Frame, cell: float) -> float:
-    """a = 1 over what position b costs on its dearer side, in those units."""
+    """a = 1 over what position b costs on its dearer side, in typical moves."""
     position = position_of(search, cell)
     if position < 0:
         return 0.0
