@@ -18,7 +18,7 @@ from tabulate import tabulate
 import metaopt
 from metaopt.commands.job import home_family
 from metaopt.operator_file import catalogue_operators, load_operator
-from metaopt.problems.classes import ProblemClass, load_class
+from metaopt.problems.classes import ProblemClass, family_named, load_class
 from metaopt.problems.user_class import import_user_class
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
@@ -27,6 +27,8 @@ RUNS, SECONDS = 8, 0.03
 
 def compare(operator):
     family = home_family(operator) or home_family(replace(operator, problems=()))
+    if family and not family.model:  # `hamming` has none to give to an export
+        family = family_named("maxsat")
     if not family:  # it runs only on a user's orders
         user = import_user_class(EXAMPLES / "tardiness.py", "problem")
         data = user.sample(np.random.default_rng(0))

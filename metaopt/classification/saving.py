@@ -118,8 +118,8 @@ def _loaded(content: dict[str, Any]) -> TableClassifier:
     if content["format"] < 3:  # which had one voter, at the top
         content = content | {"classes": [], "voters": [content]}
     match content:
-        case {"target": str(target), "classes": list(names), "voters": [_, *_] as stored}:
-            classes = list(map(str, names))
+        case {"target": str(target), "classes": list(listed), "voters": [_, *_] as stored}:
+            classes = list(map(str, listed))
             classifier = Vote([_voter(each, classes) for each in stored])
         case _:
             raise InputError("a classifier needs `target`, `classes` and `voters`")

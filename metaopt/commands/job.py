@@ -3,7 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass
-from statistics import median_low
+from statistics import fmean, median_low
 from typing import Any, TypedDict
 
 from metaopt import catalogue
@@ -188,9 +188,14 @@ def _solver(problems: ProblemClass, name: str | None, published: bool) -> Solver
     if name not in family.solvers:
         fitting = " or ".join(family.solvers)
         raise InputError(f"{family.name} problems need the {fitting} solver, not {name}")
-    size = median_low(instance.size for instance in problems.examples())
-    own = problems.settings.get(name, {})
-    solver = solver_class(name, family)(family, size, published, class_settings=own)
+    examples, own = problems.examples(), problems.settings.get(name, {})
+    size, length = (
+        median_low(one.size for one in examples),
+        fmean(one.run_length for one in examples),
+    )
+    solver = solver_class(name, family)(
+        family, size, published, class_settings=own, run_length=length
+    )
     for key, value in own.items() if problems.path else ():
         try:
             checked(

@@ -90,17 +90,18 @@ def _slowness(job: Job, limit: float) -> float:
     solver = replace(job.solver, searching=True)
     evaluator = replace(job.evaluator, solver=solver, where=Cores(1))
     load_instructions(solver.alphabet(expert=True).definitions)
-    trial, whole = Trial(job.problems.examples()[0], 0), job.budget.for_size(solver.size)
+    trials = [Trial(each, 0) for each in job.problems.examples()[: job.problems.levels]]
+    whole = job.budget.for_size(solver.size)
     panel, amount = [job.candidate(each) for each in solver.panel()], 1
-    race = job.race(Pool([trial.instance]))
+    race = job.race(Pool([trials[0].instance]))
     starts = known_starts(race, panel[0].operator)
-    evaluator.score([*panel, *starts], [trial], Budget(2, job.budget.cost), 0)
+    evaluator.score([*panel, *starts], trials, Budget(2, job.budget.cost), 0)
     while True:
         budget, began = (
             Budget(amount := min(4 * amount, whole), job.budget.cost),
             time.perf_counter(),
         )
-        found = evaluator.score(panel[:_PACERS], [trial], budget, 0)
+        found = evaluator.score(panel[:_PACERS], trials, budget, 0)
         if time.perf_counter() - began > _PACING_SECONDS or amount == whole:
             break
     measured = found["seconds"].sum() * whole / amount

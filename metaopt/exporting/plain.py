@@ -41,8 +41,8 @@ class Block:
 
 class Binding:
     def __init__(self, functions: Any, data: Any, numbers: int, state: Any, _: Any) -> None:
-        self.fields: dict[str, Any] = callers_of(functions, numbers, state.dtype, lambda _: data)
-        self.fields.update(diagnose=self.fields["objective"], state_size=len(state))
+        callers = callers_of(functions, numbers, state.dtype, lambda _: data)
+        self.fields = {**callers, "diagnose": callers["objective"], "state_size": len(state)}
         self.failure, self.linked = None, dict[str, Any]()
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -65,7 +66,12 @@ class ProblemClass:
 
     def examples(self) -> Sequence[Instance]:
         """Instances that show the class's size and direction."""
-        return self.instances or [next(self.generate(np.random.default_rng(0)))]
+        return self.instances or list(islice(self.generate(np.random.default_rng(0)), self.levels))
+
+    @property
+    def levels(self) -> int:
+        """See `mixing`."""
+        return int(self.options.get("levels", 1))
 
 
 def _variant(family: Family, settings: Values) -> Family | None:

@@ -66,7 +66,7 @@ def _importances(storage: BaseStorage, study: int) -> dict[str, Any]:
 
 
 def application(storage: BaseStorage) -> Callable[..., Iterable[bytes]]:
-    stock = wsgi(storage)
+    stock: Callable[..., Iterable[bytes]] = wsgi(storage)
 
     def serve(request: dict[str, Any], start: Callable[..., Any]) -> Iterable[bytes]:
         def answer(status: str, content: dict[str, Any]) -> list[bytes]:
@@ -83,7 +83,7 @@ def application(storage: BaseStorage) -> Callable[..., Iterable[bytes]]:
             return answer("400 Bad Request", {"reason": "To change it, open its folder alone."})
         if not path.startswith("/dashboard"):
             return stock(request, start)
-        page = b"".join(stock(request, lambda *_: None))  # type: ignore[arg-type]
+        page = b"".join(stock(request, lambda *_: None))
         start("200 OK", [("Content-Type", "text/html; charset=utf-8")])
         return [page.replace(b"</head>", _STYLE + b"</head>")]
 

@@ -156,6 +156,7 @@ class Solver(ABC):
     published: bool = False  # the source's own settings
     traced: bool = False  # runs report their improvements
     class_settings: Values = field(default_factory=dict)  # see ProblemClass.settings
+    run_length: float = 1.0  # the mean of its instances'
     thorough: bool = False  # there are runs enough to repay compiling the fastest code
     searching: bool = False  # times do not count, so compile the fastest code only where it pays
     watcher: Watcher | None = None  # of long runs, which must then be made in this process
@@ -360,7 +361,7 @@ class Solver(ABC):
         lengths = np.array([trial.instance.run_length for trial in trials])
         with tally.counting() as count:
             for length in set(lengths.tolist()):
-                alike = np.flatnonzero(lengths == length)
+                alike = np.flatnonzero(lengths == length).tolist()
                 longer = budget.times(length) if length > 1 else budget
                 part = self.score(program, values, [trials[at] for at in alike], longer, seed)
                 for name in ("value", "evaluations") if length > 1 else ():

@@ -76,7 +76,7 @@ class Moses(Solver):
         return super().measure(budget) if self.is_censored else "share of rows wrong"
 
     def nominal_seconds(self, budget: Budget) -> float:
-        return _EVALUATION_SECONDS * budget.for_size(self.size)
+        return _EVALUATION_SECONDS * budget.for_size(self.size) * self.run_length
 
     @property
     def features(self) -> tuple[str, ...]:

@@ -99,11 +99,11 @@ def _sources(generators: Sequence[_Generator], weights: Float64s) -> Int64s:
                 key = BY_OPCODE[gene & OPCODE_MASK].gives, generator.kind == Kind.OPERATOR
                 found[key].append((gene, weight / len(generator.genes)))
     urns = np.zeros((len(TYPES), 2, SOURCES), np.int64)
-    for stack, is_computed in product({stack for stack, _ in found} - {None}, (0, 1)):
+    for stack, is_computed in product({stack for stack, _ in found} - {None}, (False, True)):
         pairs = found.get((stack, is_computed)) or found[stack, not is_computed]
         genes, shares = zip(*pairs, strict=True)
         places = (np.arange(SOURCES) + 0.5) / SOURCES * sum(shares)
-        urns[stack, is_computed] = np.array(genes)[np.searchsorted(np.cumsum(shares), places)]
+        urns[stack, int(is_computed)] = np.array(genes)[np.searchsorted(np.cumsum(shares), places)]
     return urns.ravel()
 
 

@@ -24,7 +24,7 @@ class OwnError:
         self._function, self._heap = function, machine.heap
         self._failures = list[BaseException]()
         self._callback = _CALLBACK(self._error)
-        self.address = ctypes.cast(self._callback, ctypes.c_void_p).value
+        self.address = ctypes.cast(self._callback, ctypes.c_void_p).value or 0
 
     def _error(self, stack: int, got: int, wanted: int) -> float:
         try:

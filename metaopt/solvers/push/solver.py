@@ -121,7 +121,7 @@ class PushGp(Solver):
 
     def nominal_seconds(self, budget: Budget) -> float:
         cost = budget.for_size(1) * (_USERS_CASES_COST if self.family.sort in _USERS else 1)
-        return _EVALUATION_SECONDS * cost
+        return _EVALUATION_SECONDS * cost * self.run_length
 
     def sketches(self, *, expert: bool) -> list[Operator]:
         outputs = "output_weight" not in self._sort.idle

@@ -106,15 +106,13 @@ def _with_best_constants(fitter: _Fitter, terms: list[Term]) -> list[Term]:
         new = iter(np.nan_to_num(values).clip(-MAX_NUMBER, MAX_NUMBER).tolist())
         return terms_of(" ".join(one if isinstance(one, str) else str(next(new)) for one in tokens))
 
+    def residuals(values: Float64s) -> Float64s:
+        return fitter.fit(with_constants(values))[1]
+
     tokens = list(tokens_of(*terms))
     if not (start := [each for each in tokens if isinstance(each, float)]):
         return terms
-    found = least_squares(
-        lambda values: fitter.fit(with_constants(values))[1],
-        start,
-        max_nfev=_MOST_STEPS,
-        gtol=1e-14,
-    )
+    found = least_squares(residuals, start, max_nfev=_MOST_STEPS, gtol=1e-14)
     fitted = with_constants(found.x)
     return fitted if fitter.cost(fitted, len(start)) < fitter.cost(terms) else terms
 
