@@ -28,7 +28,7 @@ def write_log(folder: Path, runs: Sequence[Run], problems: ProblemClass, algorit
             else own._replace(instance=len(entries) + 1)
         )
         entries.setdefault(run.instance, entry)
-        by_size[len(solution)].append(run)
+        by_size[len(_numbers(solution))].append(run)
     suite, function, name, *_ = next(iter(entries.values()), own)
     stem, scenarios = f"f{function}_" + re.sub(r"[^A-Za-z0-9]+", "", name), []
     (folder / f"data_{stem}").mkdir(parents=True)
@@ -50,11 +50,16 @@ def write_log(folder: Path, runs: Sequence[Run], problems: ProblemClass, algorit
     write_new(folder / f"IOHprofiler_{stem}.json", json.dumps(index))
 
 
+def _numbers(solution: str) -> list[int]:
+    """A bit string has no spaces. Other solutions have one between their numbers."""
+    return list(map(int, solution.split() if " " in solution else solution))
+
+
 def _rows(run: Run) -> str:
     points = dict(run.improvements) | {run.evaluations: run.best}
     return "evaluations raw_y\n" + "".join(f"{at} {value}\n" for at, value in points.items())
 
 
 def _summary(run: Run, instance: int) -> dict[str, Any]:
-    best = {"evals": run.found_at, "y": run.best, "x": list(map(int, run.solution or ""))}
+    best = {"evals": run.found_at, "y": run.best, "x": _numbers(run.solution or "")}
     return {"instance": instance, "evals": run.evaluations, "best": best}
