@@ -23,7 +23,7 @@ def _modules(pattern: str) -> list[ModuleType]:
 
 
 def family_modules() -> list[ModuleType]:
-    """Each lists its own in FAMILIES."""
+    """Each module lists its families in FAMILIES."""
     return _modules("*/*/families/[!_]*.py")
 
 

@@ -26,6 +26,11 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
 
 
+def too_new(found: object, known: int) -> str:
+    """Say that a file's format is later than the one that this release reads."""
+    return f"format {found} needs a newer metaopt; this one reads {known}"
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
     """Say that `name` is not a known `kind`, and what was probably meant."""
     names = sorted(known)

@@ -6,7 +6,7 @@ from typing import Any
 
 import tomli_w
 
-from metaopt.errors import located
+from metaopt.errors import located, too_new
 from metaopt.files import parse_toml, read_text, write_new
 
 FORMAT = 3
@@ -42,6 +42,5 @@ def read_model(path: Path) -> dict[str, Any]:
     if not isinstance(content.get("format"), int) or not isinstance(content.get("kind"), str):
         raise located(path, 1, "not a file that `solve --save` wrote")
     if content["format"] > FORMAT:
-        cause = f"format {content['format']} needs a newer metaopt; this one reads {FORMAT}"
-        raise located(path, 1, cause)
+        raise located(path, 1, too_new(content["format"], FORMAT))
     return content

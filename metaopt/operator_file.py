@@ -11,7 +11,7 @@ import tomli_w
 
 from metaopt import catalogue
 from metaopt.catalogue import SOLVERS
-from metaopt.errors import InputError, located, unknown
+from metaopt.errors import InputError, located, too_new, unknown
 from metaopt.files import line_of_key, parse_toml, printable, read_text
 from metaopt.machine.listing import format_listing, parse_listing
 from metaopt.machine.program import Program
@@ -35,7 +35,7 @@ _KEYS = {
     "parameters": dict,
     "constants": dict,
 }
-_PRINT_DIGITS = 16
+_FINGERPRINT_DIGITS = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +69,7 @@ class Operator:
 
 
 def format_fingerprint(fingerprint: int) -> str:
-    return fingerprint.to_bytes(_PRINT_DIGITS // 2, signed=True).hex()
+    return fingerprint.to_bytes(_FINGERPRINT_DIGITS // 2, signed=True).hex()
 
 
 def parse_fingerprint(digits: str) -> int:
@@ -89,7 +89,7 @@ def parse_operator(text: str, name: str, path: Path | None = None) -> Operator:
             raise located(source, line_of_key(header, key), str(error)) from None
     fields.pop("format", None)
     constants = [each.name for each in fields.get("constants", ())]
-    program = parse_listing(text.replace("\u2212", "-"), source, constants)
+    program = parse_listing(text, source, constants)
     description = catalogue.description(text)
     return Operator(name, program, description=description, path=path, header=header, **fields)
 
@@ -103,7 +103,7 @@ def _field(key: str, value: Any) -> Any:
         raise InputError(f"{key} must be of type {_KEYS[key].__name__}")
     match key:
         case "format" if value > FORMAT:
-            raise InputError(f"format {value} needs a newer metaopt; this one reads {FORMAT}")
+            raise InputError(too_new(value, FORMAT))
         case "tier" | "cost" | "solver":
             choices = {"tier": TIERS, "cost": ("work", "evaluations"), "solver": SOLVERS}[key]
             return Parameter(key, "", choices=choices).check(value)

@@ -9,7 +9,7 @@ from optuna.trial import FrozenTrial
 from metaopt.commands.job import Job
 from metaopt.commands.recording import Recorded, write_findings
 from metaopt.errors import counted
-from metaopt.experiments.evaluation import Candidate
+from metaopt.experiments.evaluation import EVOLVED, Candidate
 from metaopt.experiments.race import Race
 from metaopt.explaining.pseudocode import pseudocode
 from metaopt.operator_file import LISTING_NAME, Operator, format_fingerprint, format_operator
@@ -83,7 +83,7 @@ class Designer:
     ) -> None:
         self._job, self._split, self._folder, self.study = job, split, folder, study
         self._command, self._seen, self.length, self._steps = command, seen, length, 0
-        self._left_out, self._time_left = left_out, 0.0
+        self._left_out, self._share_left = left_out, 0.0
         self.race, self.validation = job.race(split.training), split.validation
         self.timetable = Timetable(self.race, length.seconds)
         self.bests: list[Candidate] = []  # after each step
@@ -97,8 +97,9 @@ class Designer:
         self.study.record(number, trial)
         if length.steps is not None and steps >= length.steps:
             return True
-        before, self._time_left = self._time_left, self.timetable.left_to_search()
-        return self._time_left < max(before - self._time_left, 0)
+        # It also ends if another step as long as the last would pass the limit.
+        before, self._share_left = self._share_left, self.timetable.left_to_search()
+        return self._share_left < max(before - self._share_left, 0)
 
     def conclude(
         self,
@@ -152,7 +153,7 @@ class Designer:
     def _stored(self, candidate: Candidate) -> Operator:
         job, name = self._job, candidate.operator.name
         origin = f"{name}, tuned" if candidate.operator.tier else name
-        origin = "Trained" if origin == "trained" else origin
+        origin = "Trained" if origin == EVOLVED else origin
         return candidate.bound(
             job.solver.parameters,
             description=f"{origin} on {job.problems.name}.",

@@ -31,8 +31,10 @@ _OPTIONS = (
 )
 _RUN_TIME = Parameter("run time", 1.0, limits=(1e-6, 1e5))
 _GENERATED_TESTS, _PLENTY_OF_RUNS = 100, 100_000
-_FEWEST_TESTS, _RUNS_FOR_A_TEST = 10, 25  # where the calls of the objective are limited
-_PLANNED_SHARE = 0.9  # of those calls
+# Where the calls of the objective are limited:
+_FEWEST_TESTS = 10
+_RUNS_FOR_A_TEST = 25  # there is one test instance for so many runs of the whole command
+_PLANNED_SHARE = 0.9  # of the calls; the rest is a margin
 USUAL_ALLOWANCE = 160.0  # two to three minutes on two cores
 
 
@@ -109,7 +111,7 @@ def home_family(operator: Operator) -> Family | None:
 
 
 def stand_in_for(operator: Operator, size: int) -> Family:
-    """Of the first kind that has all its instructions."""
+    """A made-up family, of the first kind that has all the operator's instructions."""
     groups = {line.definition.group for line in operator.program}
     kinds = catalogue.USER_KINDS.items()
     fitting = [name for name, kind in kinds if groups <= {*catalogue.kind_named(kind).groups}]

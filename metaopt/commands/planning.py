@@ -18,19 +18,20 @@ from metaopt.problems.splits import Pool, Trial
 from metaopt.solvers.interface import Budget
 from metaopt.tuning.tuner import known_starts
 
-_LONGEST_USUAL_RUN = 0.005
-_LENGTHS, _PILOTED = (1, 1 / 4, 1 / 16), 8  # of that; and the instances that choose among them
+_LONGEST_USUAL_RUN = 0.005  # nominal seconds
+_LENGTHS = (1, 1 / 4, 1 / 16)  # the shares of the longest run that are tried
+_PILOTED = 8  # instances that they are tried on
 
-_PACING_SECONDS, _PACERS = 0.1, 6
+_PACING_SECONDS, _PACERS = 0.1, 6  # how long the machine's speed is measured; on how many operators
 _FEWEST_RUNS, _LEAST_BUDGET = 500, 10
 _FEWEST_COUNTED_RUNS = 160  # of a length that the user chose, within --max-evaluations
-_PATIENCE = 900.0  # seconds
+_PATIENCE = 900.0  # seconds that a search with a slow objective is planned to take
 _MAX_EVALUATIONS = Parameter("max evaluations", 1, limits=(1, 10**15))
 _log = logging.getLogger("metaopt")
 
 
-def counted(options: Options, max_evaluations: Any) -> tuple[Options, int | None]:
-    """Only runs that are budgeted in evaluations can be planned to fit a limit on them."""
+def with_call_limit(options: Options, max_evaluations: Any) -> tuple[Options, int | None]:
+    """The options and the checked limit. A limit needs runs that are budgeted in evaluations."""
     if max_evaluations is None:
         return options, None
     if options.get("cost") == "work":
@@ -40,7 +41,7 @@ def counted(options: Options, max_evaluations: Any) -> tuple[Options, int | None
 
 
 def check_calls(job: Job, limit: int | None) -> None:
-    """Raises InputError if they are too few for any search."""
+    """Raises InputError if `limit` allows too few calls for any search."""
     if limit and limit < (needed := _fewest_calls(job)):
         remedy = "raise --max-evaluations" + ", or shorten the runs" * job.is_budget_given
         raise InputError(f"the shortest search of this class takes {needed:,} calls; {remedy}")
@@ -52,7 +53,7 @@ def _fewest_calls(job: Job) -> int:
 
 
 def _usual_limit(job: Job) -> float:
-    """A dear objective would make the usual search take hours. It is a round number of calls."""
+    """A round limit on calls where a slow objective would make the search take hours."""
     race, seconds = job.race(Pool()), job.problems.family.call_seconds / job.evaluator.workers
     if race.affordable * race.run_calls * seconds < 2 * _PATIENCE:
         return math.inf
@@ -60,6 +61,7 @@ def _usual_limit(job: Job) -> float:
 
 
 def _within_calls(job: Job, seconds: float | None) -> Job:
+    """The job with its limit on calls, and with shorter runs if too few would fit in it."""
     count, family, journal = tally.current(), job.problems.family, job.evaluator.journal
     is_open = count.limit == math.inf and seconds is None and "effort" not in job.settings
     if is_open and family.black_box and job.budget.cost == "evaluations":

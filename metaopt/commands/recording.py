@@ -62,13 +62,19 @@ def command_line(
             words += [f"--{name}", *_words(value)]
     if job.is_budget_given and not options.get("budget"):
         words += ["--budget", str(job.budget.for_size(job.solver.size))]
-    if job.solver.family.black_box and job.solver.family.compiled and not options.get("cost"):
-        words += ["--cost", job.budget.cost]  # which the objective's speed may have decided
+    if _speed_decides_cost(job, options):
+        words += ["--cost", job.budget.cost]
     if job.most_calls < math.inf:
         words += ["--max-evaluations", str(job.most_calls)]
     for name, value in job.settings.items():
         words += ["--set", f"{name}={str(value).lower() if isinstance(value, bool) else value}"]
     return printable(shlex.join([*words, "--seed", str(job.seed)]))
+
+
+def _speed_decides_cost(job: Job, options: Options) -> bool:
+    """Whether the cost may depend on how fast the user's objective was measured to be."""
+    family = job.problems.family
+    return family.black_box and family.compiled and not options.get("cost")
 
 
 def _words(value: Any) -> list[str]:
@@ -107,12 +113,10 @@ def for_folder(job: Job, out: str | os.PathLike[str] | None, options: Options) -
     problems, file = job.problems, Path(out or "") / RUN_FILE
     if not (out and problems.code and file.is_file()):
         return job
-    described, family = read_json(file), problems.family
+    described = read_json(file)
     request = described.get("request")
     cost = request.get("cost") if isinstance(request, dict) else None
-    is_open = (
-        family.black_box and family.compiled and not (job.is_budget_given or options.get("cost"))
-    )
+    is_open = _speed_decides_cost(job, options) and not job.is_budget_given
     if is_open and cost in COSTS and cost != job.budget.cost:
         job = replace(job, budget=job.solver.usual_budget(cost))
     if described.get("fingerprints", 1) != 1:

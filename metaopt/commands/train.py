@@ -9,7 +9,7 @@ from optuna.trial import FrozenTrial, create_trial
 
 from metaopt.commands.designing import Design, Designer, Length, outer_settings
 from metaopt.commands.job import Options, prepare
-from metaopt.commands.planning import check_calls, counted, measure_slowness, planned
+from metaopt.commands.planning import check_calls, measure_slowness, planned, with_call_limit
 from metaopt.commands.recording import command_line, for_folder, recording
 from metaopt.parameters import Parameter, Space, Values, seconds_in
 from metaopt.problems import tally
@@ -48,7 +48,7 @@ def train(
     The same call resumes a training that was interrupted.
     """
     count = None if generations is None else _GENERATIONS.check(generations)
-    options, calls = counted(options, max_evaluations)
+    options, calls = with_call_limit(options, max_evaluations)
     with tally.counting(calls):
         length = Length("generation", count, seconds_in(time), calls)
         return _train_in_folder(problem_class, out, length, options)

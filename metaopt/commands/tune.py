@@ -9,7 +9,7 @@ from optuna.trial import TrialState
 
 from metaopt.commands.designing import Design, Designer, Length, outer_settings
 from metaopt.commands.job import Job, Options, prepare
-from metaopt.commands.planning import check_calls, counted, measure_slowness, planned
+from metaopt.commands.planning import check_calls, measure_slowness, planned, with_call_limit
 from metaopt.commands.recording import command_line, for_folder, operator_digest, recording
 from metaopt.errors import InputError
 from metaopt.experiments.evaluation import Candidate
@@ -68,7 +68,7 @@ def tune(
         trials = _OUTER_TRIALS if outer else _TRIALS.default
     count = None if trials is None else _TRIALS.check(trials)
     own = load_operator(operator) if operator else None
-    options, calls = counted(options, max_evaluations)
+    options, calls = with_call_limit(options, max_evaluations)
     with tally.counting(calls):
         length = Length("trial", count, seconds_in(time), calls)
         return _tune_in_folder(problem_class, out, length, own, outer, options)

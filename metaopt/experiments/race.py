@@ -14,7 +14,7 @@ from metaopt.native.blocks import Float64s
 from metaopt.parameters import Space, Values
 from metaopt.problems import tally
 from metaopt.problems.own_problems import PROBES
-from metaopt.problems.splits import Pool, Trial
+from metaopt.problems.splits import Pool, Trial, first_of_each
 from metaopt.solvers.interface import OUTCOME, Budget, Outcomes
 
 # Nominal CPU times, besides those of runs
@@ -33,7 +33,7 @@ _FEWEST_CANDIDATES = 3
 
 
 class Record:
-    """Runs that one race after another may use, so that old hands need not repeat theirs."""
+    """Runs that one race after another may use, so that survivors need not repeat theirs."""
 
     def __init__(self) -> None:
         self.trials: list[Trial] = []
@@ -93,7 +93,7 @@ class Race:
 
     @property
     def run_calls(self) -> int:
-        """With those that a fresh instance takes."""
+        """The objective's calls for one run, counting those that probe a fresh instance."""
         solver = self.evaluator.solver
         return (
             self.budget.for_size(solver.size)
@@ -102,7 +102,7 @@ class Race:
         )
 
     def has_calls_for(self, runs: float) -> bool:
-        """For work that may be left out. A run on a large instance takes more than the usual."""
+        """Whether the calls that are left cover so many runs, with a margin for large instances."""
         return _CALLS_MARGIN * runs * self.run_calls <= tally.current().left
 
     @property
@@ -154,10 +154,7 @@ class Race:
         return self._extended(self.heat(candidates, 1), None)[0]
 
     def unique(self, candidates: Sequence[Candidate]) -> list[Candidate]:
-        firsts: dict[object, Candidate] = {}
-        for candidate in candidates:
-            firsts.setdefault(candidate.key(self.space), candidate)
-        return list(firsts.values())
+        return first_of_each(candidates, lambda candidate: candidate.key(self.space))
 
     def run_in_full(self, candidates: Sequence[Candidate]) -> list[Candidate]:
         """No race: everyone makes as many runs."""

@@ -2,10 +2,9 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from metaopt.experiments.evaluation import Candidate
 from metaopt.experiments.race import Race
+from metaopt.experiments.ranking import standard_error
 from metaopt.machine.listing import format_line
 from metaopt.machine.program import without
 from metaopt.parameters import defaults
@@ -53,7 +52,7 @@ def ablate(race: Race, candidate: Candidate) -> Ablation:
     values = race.evaluator.score(contestants, trials, race.budget, race.seed)["value"]
     losses = (values[0] - values[1:]) * (1 if trials[0].instance.maximise else -1)
     found = [
-        Contribution(part, float(loss.mean()) + 0, float(loss.std(ddof=1) / np.sqrt(len(loss))))
+        Contribution(part, float(loss.mean()) + 0, standard_error(loss))
         for part, loss in zip(variants, losses, strict=True)
     ]
     lines, parameters = found[: len(program)], found[len(program) :]

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from metaopt.machine.flow import Body, Node
-from metaopt.machine.program import REGISTERS
+from metaopt.machine.program import REGISTERS, register_of
 from metaopt.machine.table import ADDRESSES, WRITES, Operand, Trait
 
 # A write is the id of its node. Each register also starts a call at 0, by a write with its number.
@@ -12,11 +12,6 @@ Write = int
 Seen = tuple[frozenset[Write], ...]  # for each register
 START: Seen = tuple(frozenset([register]) for register in range(REGISTERS))
 _NOWHERE: Seen = (frozenset(),) * REGISTERS
-
-
-def register_of(address: int) -> int:
-    """A negative address is the cell that this register points to."""
-    return abs(address) % REGISTERS
 
 
 def _either(one: Seen, other: Seen) -> Seen:
@@ -33,6 +28,7 @@ class Dataflow:
             for write in writes:
                 self.reads[write] += 1
                 self._leaders[self.variable_of(write)] = self.variable_of(min(writes))
+        # The writes that a read cannot tell from another write.
         self.shared = {
             write for writes in self.seen.values() if len(writes) > 1 for write in writes
         }
@@ -59,7 +55,8 @@ class Dataflow:
         """A loop reads its count once, but writes to its address before each pass."""
         after = list(seen)
         for at, (kind, address) in enumerate(node.line.typed()):
-            if address < 0 if kind is Operand.OUT else kind in ADDRESSES and not is_repeat:
+            is_read = address < 0 if kind is Operand.OUT else kind in ADDRESSES and not is_repeat
+            if is_read:
                 self.seen[id(node), at] |= seen[register_of(address)]
             if kind in WRITES and address >= 0:
                 after[register_of(address)] = frozenset([id(node)])

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from metaopt.explaining.dataflow import Dataflow, Write
 from metaopt.explaining.formulas import ARITHMETIC, Formula, number
-from metaopt.machine.flow import Node, unfold
+from metaopt.machine.flow import Node, nesting, unfold
 from metaopt.machine.program import REGISTERS, Line, Program
 from metaopt.machine.table import ADDRESSES, WRITES, Definition, Operand, Trait
 
 _SPELT_OUT = {*ARITHMETIC, "Nop", "Stp", "If", "IfRand", "Rpt", "Loop"}
 _UNLISTED = (Operand.OUT, Operand.SPAN, Operand.WEIGHT)  # among a call's arguments
-_IN_ORDER = Trait.MOVES | Trait.REMEMBERS | Trait.PICKS  # so they are never moved into a formula
+_IN_ORDER = Trait.MOVES | Trait.REMEMBERS | Trait.PICKS  # such lines stay where they stand
 _OFFERS = ("Offer", "Bid", "Raffle")
 
 
@@ -78,7 +78,7 @@ class _Writer:
         return [*(f"{name} = 0" for name in zeros), *body]
 
     def _role(self, variable: Write) -> str:
-        """What the first instruction to make use of it calls it."""
+        """A name for the variable: that of the parameter by which it is first read."""
         for node in self._nodes:
             definition = node.line.definition
             if definition.name in _SPELT_OUT - {"Loop"}:
@@ -106,7 +106,7 @@ class _Writer:
         return self._waiting.pop(write) if write in self._waiting else Formula.of(self._name(write))
 
     def _operands(self, node: Node) -> list[Formula]:
-        """Those that are arguments."""
+        """The operands that are shown as arguments of the line's call."""
         found = []
         for at, (kind, operand) in enumerate(node.line.typed()):
             if kind in _UNLISTED:
@@ -121,6 +121,7 @@ class _Writer:
         return found
 
     def _flushed(self) -> list[str]:
+        """Assignments for the waiting formulas, which then wait no longer."""
         waiting, self._waiting = self._waiting, {}
         return [f"{self._name(write)} = {value}" for write, value in waiting.items()]
 
@@ -155,7 +156,7 @@ class _Writer:
         return [*before, *self._flushed(), f"{target}{value}"]
 
     def _condition(self, node: Node) -> str:
-        """Under which its lines are not skipped."""
+        """The condition under which the lines that a skip covers are run."""
         name, operands = node.line.definition.name, self._operands(node)
         if name == "IfRand":
             return f"with probability {number(min(max(operands[0].constant / 100, 0), 1))}"
@@ -186,19 +187,15 @@ class _Writer:
 
     def _block(self, nodes: Sequence[Node], depth: int) -> list[str]:
         """Skips become nested blocks for as long as they nest."""
-        statements, at = list[str](), 0
-        while at < len(nodes):
-            node = nodes[at]
-            covered = [other for other in nodes[at + 1 :] if other.index < node.target]
-            if any(other.target > node.target for other in covered):
-                return statements + self._overlapping(nodes[at:], depth)
+        statements = list[str]()
+        nested, rest = nesting(nodes)
+        for node, covered in nested:
             if node.line.has(Trait.SKIPS):
                 head = f"{self._condition(node)}:"
                 statements += [*self._flushed(), head, *_indented(self._block(covered, depth))]
             else:
                 statements += self._loop(node, depth) if node.body else self._simple(node)
-            at += 1 + len(covered)
-        return statements + self._flushed()
+        return statements + (self._overlapping(rest, depth) if rest else self._flushed())
 
     def _overlapping(self, nodes: Sequence[Node], depth: int) -> list[str]:
         """Where skips overlap, a variable holds the number of the line to go on from."""

@@ -82,7 +82,7 @@ class _Unqualified(ast.NodeTransformer):
 
 
 class Bundle:
-    """`off` names the settings that are 0 throughout, and the file has `taken` other names."""
+    """`off` names the settings that are always 0. `taken` holds names that the file uses itself."""
 
     def __init__(self, off: Collection[str], taken: Collection[str]) -> None:
         self._off, (imports, self._given, _) = off, layers.plain_layer()

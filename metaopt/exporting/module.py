@@ -237,9 +237,7 @@ def _definition(bundle: Bundle, program: Program, family: Family) -> str:
     assert family.kind
     functions: list[Any] = [settle, passes, *(family.kind.cells or ())]
     for line in program:
-        functions += filter(
-            None, (line.definition.function, line.definition.guard, line.definition.each)
-        )
+        functions += line.definition.functions
     scope: dict[str, Any] = {}
     for function in functions:  # a short function stands in the program as its expression
         scope |= vars(sys.modules[function.__module__])

@@ -103,7 +103,7 @@ def _keep_if_best(search: Any) -> None:
 
 
 def _own_block(operator: Any, parts: Any, model: Any, size: int) -> Any:
-    """And what it calls. Only constraints need the objective's typical values."""
+    """The block of a user's problem, and its binding. Only constraints need typical values."""
     functions, data, rng = model.functions, model.data, np.random.default_rng(0)
     if operator["needs_values"] and model.values < 1:
         raise ValueError("give Objective the number of values that a position may take")
@@ -143,7 +143,7 @@ def _parts_for(operator: Any, model: Any, size: int) -> Any:
 
 
 def _new_search(operator: Any, parts: Any, upkeep: Any, **fields: Any) -> Any:
-    """And a member for it."""
+    """A search, and a member for it."""
     problem = parts["problem"]
     search = operator["new_search"](
         problem, upkeep, 1, (), **operator["fields"], **parts["fields"], **fields

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
-from metaopt.machine.flow import Node, unfold
-from metaopt.machine.program import REGISTERS, Line, Program
+from metaopt.machine.flow import Node, nesting, unfold
+from metaopt.machine.program import Line, Program, register_of
 from metaopt.machine.table import ADDRESSES, WRITES, Operand, Trait
 
 _STATE = "search, frame"
@@ -26,7 +26,7 @@ def _operand(kind: Operand, operand: Any) -> str:
         return f'FEATURES.index("{operand}")'
     if kind not in ADDRESSES:
         return repr(abs(operand) if kind is Operand.COUNT else operand)
-    register = f"r{abs(operand) % REGISTERS}"
+    register = f"r{register_of(operand)}"
     return register if operand >= 0 else f"read_cell({_STATE}, {register})"
 
 
@@ -56,7 +56,7 @@ def _expression(line: Line) -> str:
 
 
 def _assignment(address: int, value: str) -> str:
-    register = f"r{abs(address) % REGISTERS}"
+    register = f"r{register_of(address)}"
     return f"{register} = {value}" if address >= 0 else f"write_cell({_STATE}, {register}, {value})"
 
 
@@ -90,18 +90,14 @@ def _node(node: Node, depth: int) -> list[str]:
 
 def _block(nodes: Sequence[Node], depth: int) -> list[str]:
     """Skips become `if` blocks for as long as they nest."""
-    statements, at = list[str](), 0
-    while at < len(nodes):
-        node = nodes[at]
-        covered = [other for other in nodes[at + 1 :] if other.index < node.target]
-        if any(other.target > node.target for other in covered):
-            return statements + _overlapping(nodes[at:], depth)
+    statements = list[str]()
+    nested, rest = nesting(nodes)
+    for node, covered in nested:
         if node.line.has(Trait.SKIPS):
             statements += [f"if not {_expression(node.line)}:", *_indented(_block(covered, depth))]
         else:
             statements += _node(node, depth)
-        at += 1 + len(covered)
-    return statements
+    return statements + (_overlapping(rest, depth) if rest else [])
 
 
 def _overlapping(nodes: Sequence[Node], depth: int) -> list[str]:

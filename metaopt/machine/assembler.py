@@ -14,7 +14,7 @@ from metaopt.core import prices
 from metaopt.core.kind import Cells
 from metaopt.machine.calls import begin_call, end_call, idle_passes, settle_moves
 from metaopt.machine.flow import Body, Node, unfold
-from metaopt.machine.program import REGISTERS, Line, Program, has_trait, uses_cells
+from metaopt.machine.program import REGISTERS, Line, Program, has_trait, register_of, uses_cells
 from metaopt.machine.table import ADDRESSES, FRAME_WORDS, LITERALS, READS, WRITES, Operand, Trait
 from metaopt.native.linking import symbol_of
 
@@ -145,12 +145,12 @@ class _Assembler:
         return f"%literal{slot}"
 
     def _read(self, address: int) -> str:
-        register = self._load("double", self._registers[abs(address) % REGISTERS])
+        register = self._load("double", self._registers[register_of(address)])
         return register if address >= 0 else self._call(self._cells.read, register)
 
     def _write(self, address: int, value: str) -> None:
         if address >= 0:
-            self._store("double", value, self._registers[address % REGISTERS])
+            self._store("double", value, self._registers[register_of(address)])
         else:
             self._call(self._cells.write, self._read(-address), value)
 

@@ -58,12 +58,12 @@ def compile_into(
 def load_instructions(definitions: Iterable[Definition]) -> None:
     """Compile now what programs would otherwise compile as they first need it."""
     for each in definitions:
-        for function in filter(None, (each.function, each.guard, each.each)):
+        for function in each.functions:
             bitcode_of(symbol_of(function), function, True)
 
 
 def compile_loop(loop: Kernel, settings: Settings) -> Code:
-    """For programs that are compiled alone."""
+    """A solver's loop without a program in it, for programs that are compiled alone."""
     return _linked(loop, "", (), tuple(settings.items()), Effort.FULL, True)
 
 

@@ -4,6 +4,7 @@ A skip may land inside a loop's span. Those lines then run once, as part of the 
 one line can stand in several blocks.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from metaopt.errors import InputError
@@ -32,6 +33,22 @@ class Body:
         return any(
             node.line.has(traits) or (node.body and node.body.has(traits)) for node in self.nodes
         )
+
+
+def nesting(nodes: Sequence[Node]) -> tuple[list[tuple[Node, list[Node]]], Sequence[Node]]:
+    """Splits a block at the first skip that overlaps another.
+
+    Gives the outermost nodes before that skip, each with the nodes that it covers, and the rest.
+    """
+    nested, at = list[tuple[Node, list[Node]]](), 0
+    while at < len(nodes):
+        node = nodes[at]
+        covered = [other for other in nodes[at + 1 :] if other.index < node.target]
+        if any(other.target > node.target for other in covered):
+            break
+        nested.append((node, covered))
+        at += 1 + len(covered)
+    return nested, nodes[at:]
 
 
 def unfold(program: Program) -> Body:

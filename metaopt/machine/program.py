@@ -52,6 +52,11 @@ Program = tuple[Line, ...]
 NOP = Line(next(each for each in INSTRUCTIONS.values() if each.function is do_nothing))
 
 
+def register_of(address: int) -> int:
+    """A negative address is the cell that this register points to."""
+    return abs(address) % REGISTERS
+
+
 def has_trait(program: Program, traits: Trait) -> bool:
     return any(line.has(traits) for line in program)
 

@@ -4,7 +4,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from metaopt.machine.flow import Body, unfold
-from metaopt.machine.program import NOP, REGISTERS, Line, Program, without
+from metaopt.machine.program import NOP, REGISTERS, Line, Program, register_of, without
 from metaopt.machine.table import ADDRESSES, READS, WRITES, Operand, Trait
 
 # What a later line may depend on: a register's number, a name of hidden state, or this.
@@ -81,7 +81,7 @@ def _inputs(line: Line) -> Live:
     names: set[int | str] = set(line.definition.uses)
     for kind, address in line.typed():
         if kind in ADDRESSES and (address < 0 or kind in READS):
-            names.add(abs(address) % REGISTERS)
+            names.add(register_of(address))
     return frozenset(names | {_GOING_ON})
 
 

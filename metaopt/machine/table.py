@@ -88,6 +88,11 @@ class Definition:
         return prices.INSTRUCTIONS.get(self.name, 1)
 
     @property
+    def functions(self) -> list[Callable[..., float]]:
+        """Its own function, and those of its loop if it has any."""
+        return [one for one in (self.function, self.guard, self.each) if one]
+
+    @property
     def summary(self) -> str:
         return " ".join((inspect.getdoc(self.function) or "").split())
 

@@ -108,7 +108,7 @@ def read_column(table: Table, place: int) -> Column:
         as_text = [whole]  # a name may hold commas
     if place in map(table.place_of, as_text or ()):
         return read_categories(table, place)
-    gaps, found = GAP_WORDS | (_listed_gaps(table) or frozenset()), table.numbers(place)
+    gaps, found = _gaps_among_numbers(table), table.numbers(place)
     counts = Counter(cell for cell in table.column(place) if not is_gap(cell, gaps))
     if word := stray_word(counts, found.plain):
         advice = f"leave a gap empty, or give --set text={table.names[place]!r} for categories"
@@ -126,7 +126,7 @@ def read_column(table: Table, place: int) -> Column:
 
 def read_numbers(table: Table, place: int) -> Column:
     """A column that cannot be categories."""
-    gaps, found = GAP_WORDS | (_listed_gaps(table) or frozenset()), table.numbers(place)
+    gaps, found = _gaps_among_numbers(table), table.numbers(place)
     return _numbers(table, place, Reading(True, gaps, found.notation), found.plain)
 
 
@@ -145,6 +145,10 @@ def _numbers(table: Table, place: int, reading: Reading, plain: Mapping[str, str
 def _listed_gaps(table: Table) -> frozenset[str] | None:
     words = listed(MISSING, table.settings)
     return None if words is None else frozenset(map(str.casefold, words))
+
+
+def _gaps_among_numbers(table: Table) -> frozenset[str]:
+    return GAP_WORDS | (_listed_gaps(table) or frozenset())
 
 
 def _texts(table: Table, place: int) -> list[str]:

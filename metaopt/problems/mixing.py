@@ -10,7 +10,7 @@ import numpy as np
 from metaopt.core.family import Family, Instance
 from metaopt.parameters import Parameter
 
-_LONGER = 4  # than the runs of the level below
+_LONGER = 4  # a level's runs are so many times as long as those of the level below
 _LEVELS = Parameter("levels", 1, "of size; runs are 4 times as long at each", limits=(1, 5))
 
 

@@ -42,7 +42,7 @@ def attempt(name: str, function: Callable[..., Any], *arguments: Any) -> Any:
 
 
 class Scorer:
-    """An objective on one instance. With a `key` for that, dear values are remembered."""
+    """An objective on one instance. Given the instance's `key`, it keeps values that were slow."""
 
     def __init__(self, objective: Callable[..., Any], data: Any, key: bytes | None = None) -> None:
         self._objective, self._data, self._key = objective, data, key
@@ -73,7 +73,7 @@ class Scorer:
 
 
 def check_runs(instances: Sequence[Instance], search: Any) -> None:
-    """After runs that called a user's objective."""
+    """After runs, report a failure or a changed instance, and count the compiled calls."""
     if search.failed:
         _raise_failure(instances)
     if search.calls and instances[0].model.is_native:  # only the kernel saw them

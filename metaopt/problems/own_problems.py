@@ -34,12 +34,12 @@ def joined(lists: Any) -> tuple[Any, Any]:
 
 
 def typical_move(values: Any, size: int) -> float:
-    """Of the objective, from its values for random solutions."""
+    """Estimates what one move changes the objective by, from its values for random solutions."""
     return float(2 * np.std(values) / math.sqrt(size)) or 1.0
 
 
 def typical_loss(own: Any, solution: Any, small_move: Any, sweeps: int = 3) -> float:
-    """Of a small move, once a quick descent from the solution is over; 0 if none loses.
+    """What a small move loses after a quick descent from the solution; 0 if none loses.
 
     Annealing needs this scale. Moves from random solutions, and the dearer ones from good
     solutions, mostly show the size of the objective's penalties. `small_move(position)` gives a
@@ -67,7 +67,7 @@ def is_quick(fields: dict[str, Any]) -> bool:
 
 
 def typical_violation(constraints: Any, data: Any, solutions: Any) -> float:
-    """What one move changes it by. Swaps stand for the moves of every kind."""
+    """What one move changes the violation by. Swaps stand for the moves of every kind."""
     rng, changes = np.random.default_rng(0), []
     for solution in solutions:
         before = violation_of(constraints(solution.copy(), data))

@@ -1,9 +1,9 @@
 """Dividing a class into training, validation and test instances that share no content."""
 
 import zlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -15,7 +15,9 @@ _TEST_SHARE = 0.3
 _VALIDATION_SHARE = 0.3  # of what the test set leaves
 _WANTED_TESTS = 10  # enough for a verdict against a whole panel
 _MAX_REDRAWS = 1000
-_HELD = 64
+_HELD = 64  # generated instances that a pool goes round
+
+Item = TypeVar("Item")
 
 
 class Trial(NamedTuple):
@@ -98,12 +100,18 @@ def _shuffled(instances: Sequence[Instance], seed: int) -> list[Instance]:
     return [ordered[at] for at in stream(seed, "split").permutation(len(ordered))]
 
 
+def first_of_each(items: Iterable[Item], key: Callable[[Item], object]) -> list[Item]:
+    """The first item with each key, in their order."""
+    firsts: dict[object, Item] = {}
+    for item in items:
+        firsts.setdefault(key(item), item)
+    return list(firsts.values())
+
+
 def distinct(instances: Sequence[Instance], but: Collection[int] = ()) -> list[Instance]:
     """The first instance of each content."""
-    firsts: dict[int, Instance] = {}
-    for instance in instances:
-        firsts.setdefault(instance.fingerprint, instance)
-    return [instance for instance in firsts.values() if not instance.is_among(but)]
+    firsts = first_of_each(instances, lambda instance: instance.fingerprint)
+    return [instance for instance in firsts if not instance.is_among(but)]
 
 
 def _generated_tests(

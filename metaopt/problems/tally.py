@@ -25,6 +25,7 @@ class Tally:
 
     @contextmanager
     def uncharged(self) -> Iterator[None]:
+        """Calls within the block are counted, but plans do not see them."""
         charged = self.charged
         yield
         self.charged = charged
@@ -44,7 +45,7 @@ def current() -> Tally:
 
 @contextmanager
 def counting(limit: float | None = None) -> Iterator[Tally]:
-    """This thread's calls meanwhile. An enclosing tally does not see them."""
+    """Counts this thread's calls within the block. An enclosing tally does not see them."""
     token = _current.set(tally := Tally(limit or math.inf))
     try:
         yield tally

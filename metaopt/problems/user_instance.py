@@ -30,7 +30,7 @@ CHANGED = "so each run would depend on those before it; let it work on a copy"
 
 
 class Form(NamedTuple):
-    """Of an instance's solutions."""
+    """What an instance's solutions look like."""
 
     kind_name: str
     size: int
@@ -160,7 +160,7 @@ class UserInstance(Instance):
         return value + 0.0
 
     def _has_other_values(self, content: int) -> bool:
-        """Not counting noise, which differs from call to call and leaves the instance alone."""
+        """Whether the objective's values have changed, other than by noise."""
         if np.allclose(now := probe(self.recipe), self.recipe.probed, rtol=1e-12, atol=0):
             return False
         return content_of(self.recipe.data).digest != content or probe(self.recipe) == now

@@ -55,6 +55,10 @@ def _label(name: str) -> str:
     return name if len(name) <= _LONGEST_LABEL else f"…{name[-_LONGEST_LABEL:]}"
 
 
+def _lead_label(findings: Findings) -> str:
+    return fill(f"lead in {findings.validation.measure}", 24)
+
+
 def _band(axes: Axes, x: Sequence[float], y: Sequence[Estimate], colour: str, **style: Any) -> Any:
     means, lows, highs = zip(*y, strict=True)
     axes.fill_between(x, lows, highs, color=colour, alpha=0.15, linewidth=0)
@@ -126,7 +130,7 @@ def paired_differences(figure: Figure, findings: Findings) -> None:
         axes.set_title(title, fontsize="medium")
         axes.set(
             xlabel="test instances, sorted",
-            ylabel=fill(f"lead in {findings.validation.measure}", 24),
+            ylabel=_lead_label(findings),
         )
 
 
@@ -137,9 +141,7 @@ def training_against_validation(figure: Figure, findings: Findings) -> None:
     lines = _band(axes, steps, training, _OWN), _band(axes, steps, validation, _LOSS)
     axes.axhline(0, color="#555555", linewidth=0.8)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.set(
-        xlabel=findings.history.unit, ylabel=fill(f"lead in {findings.validation.measure}", 24)
-    )
+    axes.set(xlabel=findings.history.unit, ylabel=_lead_label(findings))
     _legend(figure, lines, ["training", "validation"])
 
 

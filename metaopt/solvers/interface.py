@@ -156,7 +156,7 @@ class Solver(ABC):
     published: bool = False  # the source's own settings
     traced: bool = False  # runs report their improvements
     class_settings: Values = field(default_factory=dict)  # see ProblemClass.settings
-    run_length: float = 1.0  # the mean of its instances'
+    run_length: float = 1.0  # the mean of its instances' run lengths
     thorough: bool = False  # there are runs enough to repay compiling the fastest code
     searching: bool = False  # times do not count, so compile the fastest code only where it pays
     watcher: Watcher | None = None  # of long runs, which must then be made in this process
@@ -174,7 +174,7 @@ class Solver(ABC):
 
     @cached_property
     def parameters(self) -> Space:
-        """With the class's defaults."""
+        """The parameters with the class's defaults."""
         given = {name: value for name, value in self.class_settings.items() if name not in _SPECIAL}
         own = checked(self.declared, given)
         return tuple(
@@ -225,7 +225,7 @@ class Solver(ABC):
 
     @property
     def judged_cost(self) -> str:
-        """The usual one where operators are compared, and no budget is given."""
+        """The usual cost where operators are compared, and no budget is given."""
         return self.usual_cost
 
     def usual_budget(self, cost: str) -> Budget:
@@ -246,16 +246,16 @@ class Solver(ABC):
 
     @property
     def extra_calls(self) -> int:
-        """Of the objective, after each run."""
+        """The calls of a noisy objective that score a run's best afresh."""
         return NOISY_SAMPLES * self.family.is_noisy
 
     def most_calls(self, budget: Budget, trials: Sequence[Trial]) -> int:
-        """For a budget in evaluations. An instance that changes is probed again."""
+        """A bound on the objective's calls, with those that probe a changed instance again."""
         spare = self.extra_calls + 2 * PROBES * self.family.is_called
         return sum(budget.for_size(each.instance.size) + spare for each in trials)
 
     def budget_for(self, seconds: float, cost: str) -> int:
-        """That of a run of so much nominal time, to three digits."""
+        """The budget of a run that takes so much nominal time, to three digits."""
         amount = seconds * _MANY / self.nominal_seconds(Budget(_MANY, cost))
         return max(round(float(f"{amount:.3g}")), 1)
 
@@ -279,7 +279,7 @@ class Solver(ABC):
     @property
     @abstractmethod
     def groups(self) -> tuple[str, ...]:
-        """Those of the instructions that it can run."""
+        """The groups of instructions that it can run."""
 
     @property
     def has_cells(self) -> bool:

@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 from filelock import FileLock, Timeout
 
-from metaopt.errors import InputError, located, mention
+from metaopt.errors import InputError, located, mention, too_new
 from metaopt.experiments.journal import Journal
 from metaopt.operator_file import LISTING_NAME
 from metaopt.problems.folders import RUN_FILE
@@ -179,7 +179,7 @@ def read_json(path: Path) -> dict[str, Any]:
     with suppress(ValueError, KeyError, TypeError):
         content: dict[str, Any] = json.loads(path.read_bytes())
         if content["format"] > FORMAT:
-            cause = f"format {content['format']} needs a newer metaopt; this one reads {FORMAT}"
+            cause = too_new(content["format"], FORMAT)
         elif isinstance(content.get("request", {}), dict) and content.get("looks", 1) >= 1:
             return content
     raise located(path, None, cause)

@@ -40,7 +40,7 @@ _SEARCH_OF_FEW_RUNS_ENDS = 0.5
 
 @dataclass(frozen=True)
 class Timetable:
-    """A limit on the calls of the objective is a second clock."""
+    """Gives each phase its race. A limit on the time or on the calls can cut a phase short."""
 
     race: Race  # with the whole allowance
     limit: float | None  # on the time that passes

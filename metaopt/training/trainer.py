@@ -20,7 +20,8 @@ from metaopt.tuning.panel import refine
 
 # Scored on evaluations alone, programs would grow without end, and training with them.
 _WORK_CAP = 16
-_MONITOR_SAMPLES, _RUNS_FOR_ONE = 4, 200  # so many in all afford one monitored run
+_MONITOR_SAMPLES = 4
+_RUNS_PER_MONITORED = 200  # one run is monitored for so many that the allowance buys
 
 Search = LinearGp | HillClimber
 
@@ -79,7 +80,9 @@ class Trainer:
     @cached_property
     def _monitored(self) -> list[Trial]:
         count = _MONITOR_SAMPLES * self._race.runs
-        return self._race.pool.take(min(count, 1 + int(self._race.affordable / _RUNS_FOR_ONE)))
+        return self._race.pool.take(
+            min(count, 1 + int(self._race.affordable / _RUNS_PER_MONITORED))
+        )
 
     def mean_of(self, candidate: Candidate) -> float:
         """Over the runs that generations are compared on."""

@@ -17,7 +17,8 @@ from metaopt.solvers.interface import OUTCOME, Outcomes
 
 _RUNS_PER_EFFORT = 32
 _STAGES = (1 / 8, 1 / 4, 1 / 2, 1)
-_RUNS_FOR_ONE, _FEWEST_RUNS = 100, 8  # of a trial's, where evaluations are limited
+# Where calls are limited, a trial's runs are cut so that this many trials fit, down to the fewest.
+_WANTED_TRIALS, _FEWEST_RUNS = 100, 8
 _LEADERS = 12
 _CLEAR_LEAD = 0.7  # standard errors
 
@@ -63,7 +64,7 @@ class OptunaSearch:
         self._race, self._space, self._starts = race, space, list(space.starts)
         count = race.pool.covering(_RUNS_PER_EFFORT * race.runs)
         if race.call_price:
-            count = min(count, max(int(race.affordable / _RUNS_FOR_ONE), _FEWEST_RUNS))
+            count = min(count, max(int(race.affordable / _WANTED_TRIALS), _FEWEST_RUNS))
         self._runs = race.pool.take(count)
         sampler = optuna.samplers.TPESampler(seed=int(stream(race.seed, "tpe").integers(1 << 32)))
         with quietly():

@@ -8,6 +8,7 @@ from metaopt.experiments.evaluation import Candidate
 from metaopt.experiments.race import Race
 from metaopt.operator_file import TIERS, Operator
 from metaopt.parameters import Values
+from metaopt.problems.splits import first_of_each
 from metaopt.tuning.numbers import tune_numbers
 from metaopt.tuning.tuner import adopt, known_starts, perturb, random_start
 
@@ -34,7 +35,7 @@ class Panel:
         return Panel(best_of_each([*finalists, *self.everyone]), finalists)
 
     def with_finalist(self, tuned: Candidate) -> "Panel":
-        """In place of any other tuning of its operator."""
+        """The panel with `tuned` in place of any other tuning of its operator."""
         return Panel(*(best_of_each([tuned, *each]) for each in (self.everyone, self.finalists)))
 
 
@@ -49,10 +50,7 @@ def _by_tier(race: Race, candidates: Sequence[Candidate]) -> list[tuple[str, Rac
 
 def best_of_each(ranked: Sequence[Candidate]) -> list[Candidate]:
     """The first candidate of each operator."""
-    firsts: dict[Operator, Candidate] = {}
-    for candidate in ranked:
-        firsts.setdefault(candidate.operator, candidate)
-    return list(firsts.values())
+    return first_of_each(ranked, lambda candidate: candidate.operator)
 
 
 def refine(race: Race, candidate: Candidate, *others: Candidate) -> Candidate:

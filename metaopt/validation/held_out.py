@@ -144,7 +144,7 @@ class HeldOutTest:
 
     @property
     def _ends_at_solutions(self) -> bool:
-        """Then what matters is how soon."""
+        """Whether most runs reach an optimum, so that what matters is how soon."""
         is_usual = self._outcomes[self.candidate]["solved"].mean() >= 0.5
         return bool(is_usual and not self._solver.is_censored)
 
@@ -282,7 +282,7 @@ class HeldOutTest:
         return budget_curves(values, shown, race.seed)
 
     def time_curves(self) -> list[list[TimePoint]]:
-        """Of every budget that was run, on the instances that all were. Call it last."""
+        """A point for each budget that was run, on the instances that all share. Call it last."""
         runs = [
             (self._shown.index(each), outcomes)
             for _, found in sorted(self._by_factor.items())

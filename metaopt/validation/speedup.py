@@ -67,13 +67,9 @@ def crossing(gaps: Float64s) -> float:
     """Where a rising series of gaps reaches 0, as an index. Past its ends it goes on straight."""
     at = min(max(int(np.argmax(np.r_[gaps, 0] >= 0)) - 1, 0), len(gaps) - 2)
     rise, far = gaps[at + 1] - gaps[at], float(np.log2(MAX_SPEEDUP) + len(gaps))
-    return (
-        float(np.clip(at - gaps[at] / rise, -far, far))
-        if rise > 0
-        else far
-        if gaps[at] < 0
-        else -far
-    )
+    if rise > 0:
+        return float(np.clip(at - gaps[at] / rise, -far, far))
+    return far if gaps[at] < 0 else -far
 
 
 def by_budget(operator: Outcomes, results: Sequence[Outcomes], cost: str, seed: int) -> Speedup:
