@@ -30,18 +30,18 @@ from metaopt.solvers.moses.solver import Moses
 from metaopt.tuning.tuner import bound_candidate
 
 (_TABLES,) = FAMILIES
-_LEAD = 1.001
+_LEAD = 1.001  # an answer's chance is at least this many times any other class's
 _ANY_CELLS = {"dtype": None, "ensure_all_finite": False}
 
 
 def _in_order_of_values(columns: list[Column], labels: Int64s) -> Int64s:
-    """So that the order of the rows changes nothing."""
+    """The rows sorted by their cells, so that the order in which they came changes nothing."""
     keys = [each.values if each.is_numeric else each.values.astype(str) for each in columns]
     return np.lexsort([labels, *keys])
 
 
 def _chances(fit: Fit, repeats: float) -> Float64s:
-    """Of each class, given each answer. By Laplace's rule, so that none is 0."""
+    """The chance of each class, given each answer. By Laplace's rule, so that none is 0."""
     data, count = fit.data, len(fit.data.classes)
     answers = fit.classifier.predict({each.name: each for each in data.columns}, len(data.labels))
     rows = np.full((count, count), 1 / count)

@@ -46,7 +46,7 @@ class _Voter:
 
     @property
     def classifier(self) -> Classifier:
-        """If the runs' solutions are formulas."""
+        """Only for runs whose solutions are formulas."""
         rules = [
             Rule.of(ask.label, Formula.parse(_solution(ask, run)), ask.conditions)
             for ask, run in self._pairs
@@ -97,7 +97,7 @@ class Fit:
 
 
 def _solution(question: Question, run: Run) -> str:
-    return run.solution or "" if question.conditions else "false"
+    return (run.solution or "") if question.conditions else "false"
 
 
 def stratified_folds(labels: Int64s, count: int, seed: int, repeat: int) -> list[Fold]:
@@ -114,7 +114,7 @@ def stratified_folds(labels: Int64s, count: int, seed: int, repeat: int) -> list
 
 
 def with_repeats(candidate: Candidate, repeats: float) -> Candidate:
-    """The same price for a literal, when each row counts so many times."""
+    """Scale `parsimony`, so that a literal costs the same when each row counts `repeats` times."""
     return candidate.with_values({"parsimony": candidate.values["parsimony"] * repeats**0.5})
 
 

@@ -68,7 +68,7 @@ class Classifier:
 
 
 def vote_shares(ballots: Sequence[Int64s], classes: int) -> Float64s:
-    """A row for each row, and a column for each class."""
+    """For each row of the table, the share of the ballots that name each class."""
     return np.asarray(sum(np.eye(classes)[labels] for labels in ballots) / len(ballots))
 
 

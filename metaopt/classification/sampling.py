@@ -7,7 +7,8 @@ import numpy as np
 from metaopt.native.blocks import Float64s, Int64s
 from metaopt.problems.datasets import Dataset
 
-_MOST_ROWS, _MOST_GROWTH = 20_000, 4  # after repeats: so many, or so many times the table's
+# Repeats may bring a table to so many rows, or to so many times its own if that is more.
+_MOST_ROWS, _MOST_GROWTH = 20_000, 4
 _RESOLUTION = 4  # repeats of the lightest row, where weights are not whole
 _FEWEST_COLUMNS = 4
 

@@ -115,7 +115,7 @@ def _voter(stored: Any, classes: list[str]) -> Classifier:
 
 
 def _loaded(content: dict[str, Any]) -> TableClassifier:
-    if content["format"] < 3:  # which had one voter, at the top
+    if content["format"] < 3:  # older files hold one voter, at the top level
         content = content | {"classes": [], "voters": [content]}
     match content:
         case {"target": str(target), "classes": list(listed), "voters": [_, *_] as stored}:

@@ -4,7 +4,7 @@ from metaopt.native.jit import inlined, outlined
 from metaopt.selection.sorting import sort_by
 from metaopt.selection.state import Selection
 
-_AT_AN_END = 1e6
+_AT_AN_END = 1e6  # the crowding distance of a front's first and last
 
 
 @inlined
@@ -16,8 +16,11 @@ def _is_as_good(s: Selection, one: int, other: int) -> bool:
 
 
 @inlined
-def _one_as_good(s: Selection, front: int, member: int) -> int:
-    """In that front, or -1. `twins` has each front's latest, and `twin_starts` the one before."""
+def _find_as_good(s: Selection, front: int, member: int) -> int:
+    """A candidate in the front that is at least as good as `member` on every objective, or -1.
+
+    Each front is a linked list: `twins` has its latest member, and `twin_starts` the links.
+    """
     rival = int(s.twins[front])
     while rival >= 0 and not _is_as_good(s, rival, member):
         rival = int(s.twin_starts[rival])
@@ -42,7 +45,7 @@ def _find_fronts(s: Selection) -> None:
         member, low, high, is_new = s.order[index], 0, fronts, True
         while low < high and is_new:
             middle = (low + high) // 2
-            rival = _one_as_good(s, middle, member)
+            rival = _find_as_good(s, middle, member)
             if rival < 0:
                 high = middle
             else:

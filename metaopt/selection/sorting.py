@@ -33,7 +33,7 @@ def _gather(values: Float64s, first: int, last: int, pivot: float, or_equal: boo
 
 @outlined
 def median(stream: Stream, values: Float64s, count: int) -> float:
-    """It reorders the values."""
+    """The median of the first `count` values, by quickselect. It reorders them."""
     first, last, middle = 0, count, count // 2
     while last - first > 1:
         pivot = values[first + below(stream, last - first)]

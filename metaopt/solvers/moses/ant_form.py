@@ -62,7 +62,7 @@ def _emit(ants: Ants, token: int) -> None:
 
 @inlined
 def _take_program_as_text(ants: Ants) -> bool:
-    """Whether they differed."""
+    """Copy `program` to `text`. Gives whether they differed."""
     differs = ants.length != ants.text_length
     for at in range(ants.length):
         differs |= ants.text[at] != ants.program[at]

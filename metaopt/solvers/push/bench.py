@@ -18,7 +18,7 @@ from metaopt.solvers.push.own_errors import OwnError
 from metaopt.solvers.push.setup import Setup
 from metaopt.solvers.push.spelling import parse
 from metaopt.solvers.push.state import STACKS, STRIDE, Machine
-from metaopt.solvers.push.words import EXEC, MAX_POINTS, STRING
+from metaopt.solvers.push.words import EXEC, MAX_POINTS
 
 MAX_TAGS = 4096
 MAX_STEPS = 1_000_000
@@ -91,7 +91,7 @@ class Bench:
             expected=tests,
             scratch=64 * TRACED_STEPS,
             table=(setup.terms + 2) * tests * (setup.terms > 0),
-            char_places=(sys.maxunicode + 1) * (STRING in stacks),
+            char_places=(sys.maxunicode + 1) * setup.compares_strings,
         )
         self.own_error = OwnError(setup.own_error, self.machine) if setup.own_error else None
         self.execution.own_error = self.own_error.address if self.own_error else 0
@@ -105,18 +105,19 @@ class Bench:
             self.machine.operation[:] = setup.operation
 
     def take(self, program: str) -> None:
-        """It becomes the execution's."""
+        """Parse a program, and make it the one that the execution runs."""
         heap, execution = Heap(len(self.setup.heap)), self.execution
         execution.program = parse(program, self.setup.language, heap, "program")[0]
         execution.program_end = heap.start + len(heap.words)
         self.machine.heap[heap.start : execution.program_end] = heap.words
 
     def check(self) -> None:
+        """Raise what the user's error function has raised, if anything."""
         if self.own_error:
             self.own_error.check()
 
     def errors(self, task: Task, *, strict: bool = False) -> Float64s:
-        """Of the execution's program on every test of the training or the test task."""
+        """The errors of the execution's program on every test of the training or the test task."""
         execution, pass_or_fail = self.execution, self.execution.pass_or_fail
         execution.task, execution.pass_or_fail, execution.is_strict = task, False, strict
         run_kernel(execute_all, execution)

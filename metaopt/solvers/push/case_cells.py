@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from metaopt.errors import InputError, mention
-from metaopt.solvers.push.limits import MAX_LENGTH, MAX_NUMBER
+from metaopt.solvers.push.limits import MAX_LENGTH, MAX_NUMBER, TOO_LARGE, TOO_LONG
 from metaopt.solvers.push.tasks import Source
 from metaopt.tables.numerals import (
     are_strays,
@@ -55,7 +55,7 @@ def _value(kind: str, text: str, plain: Mapping[str, str]) -> Any:
     return None if None in members else tuple(members)
 
 
-def _either(table: Table, place: int, cell: str, cause: str, kind: str) -> InputError:
+def _ambiguous_type(table: Table, place: int, cell: str, cause: str, kind: str) -> InputError:
     name = table.names[place]
     return table.fault(place, cell, f"{cause}; head the column {name}:{kind} or {name}:string")
 
@@ -69,10 +69,10 @@ def inferred_type(table: Table, place: int, *, is_output: bool) -> str:
     if kind == "integer" and any(is_code(cell) or (is_output and cell[0] == "+") for cell in plain):
         return "string"
     for cell in (each for each in plain if " " in each and kind in _SCALARS):
-        raise _either(table, place, cell, f"{cell!r} could be one number or text", kind)
+        raise _ambiguous_type(table, place, cell, f"{cell!r} could be one number or text", kind)
     if kind == "float" and is_output and (twins := same_number(plain)):
         cause = f"{twins[0]} and {twins[1]} are one number but two texts"
-        raise _either(table, place, twins[1], cause, kind)
+        raise _ambiguous_type(table, place, twins[1], cause, kind)
     return kind
 
 
@@ -120,9 +120,9 @@ def _fault(kind: str, value: Any, text: str) -> str | None:
         return f"{shown} of the column's type, {kind}"
     members = value if isinstance(value, tuple) else (value,)
     if any(isinstance(each, str | tuple) and len(each) > MAX_LENGTH for each in (value, *members)):
-        return f"a string or vector has at most {MAX_LENGTH:,} members"
+        return TOO_LONG
     if any(isinstance(each, int | float) and abs(each) > MAX_NUMBER for each in members):
-        return f"numbers are at most {MAX_NUMBER:,} in size"
+        return TOO_LARGE
     return None
 
 

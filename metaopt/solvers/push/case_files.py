@@ -1,4 +1,4 @@
-"""Users' cases: tables and JSON in the PSB layout, and tables of numbers for regression."""
+"""Users' cases: tables and JSON in the PSB layout."""
 
 import difflib
 import json
@@ -154,7 +154,10 @@ def _error_function(given: Any) -> Callable[[Any, Any], float]:
 
 
 def as_asked(cases: Cases, settings: Values) -> Cases:
-    """Each of the user's constants is a pool of its own, so they are all as likely."""
+    """The cases with the user's constants, error function and choice of printing.
+
+    Each constant is a pool of its own, so they are all as likely.
+    """
     if (text := settings.get(CONSTANTS.name, AUTO)) != AUTO:
         pools = tuple((kind, (value,)) for kind, value in parse_values(text, CONSTANTS.name))
         if cases.squared:

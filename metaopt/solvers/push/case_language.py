@@ -42,6 +42,7 @@ def ports_of(columns: tuple[Column, ...]) -> tuple[Port, ...]:
 
 
 def _recurring(values: list[Any], cases: int) -> tuple[Any, ...]:
+    """The commonest values, if they occur often enough among so many cases."""
     commonest = Counter(values).most_common(_MOST_RECURRING)
     return tuple(value for value, count in commonest if count >= max(_RECURRING * cases, 2))
 
@@ -92,8 +93,8 @@ def _thresholds(rows: Rows, split: int) -> Iterator[Pool]:
 
 
 def _inferred_constants(cases: Cases, stacks: set[int]) -> list[Pool]:
-    """Only the training cases have a say."""
-    rows, split = cases.rows[: len(cases.rows) - cases.held_out], len(cases.inputs)
+    """They come from the training cases alone."""
+    rows, split = cases.training, len(cases.inputs)
     pools = [(stack, pool) for stack in sorted(stacks) for pool in _NUMBERS.get(stack, ())]
     pools += [(stack, ((),)) for stack in sorted(stacks) if stack in VECTORS]
     return [

@@ -24,9 +24,9 @@ def _goes_on(v: Evolution) -> bool:
     """The budget must leave room for a run on every test."""
     e = v.execution
     v.ended |= e.tests_run + e.task.tests > v.test_limit
-    is_worn = work(v) >= v.work_limit or v.walk.steps + v.selector.steps >= v.overhead_limit
-    is_worn |= is_out_of_time(v.walk, work(v)) or v.walk.time_share >= _SEARCH_SHARE
-    v.ended |= is_worn and v.best_error < math.inf
+    is_spent = work(v) >= v.work_limit or v.walk.steps + v.selector.steps >= v.overhead_limit
+    is_spent |= is_out_of_time(v.walk, work(v)) or v.walk.time_share >= _SEARCH_SHARE
+    v.ended |= is_spent and v.best_error < math.inf
     return not v.ended
 
 

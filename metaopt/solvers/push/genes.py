@@ -91,7 +91,10 @@ def _by_opcode(genome: str) -> dict[str, Any]:
 
 
 def _sources(generators: Sequence[_Generator], weights: Float64s) -> Int64s:
-    """A type that has genes of only one sort has them in both its urns."""
+    """For each type, two urns of genes that give it: inputs and constants, then instructions.
+
+    A type that has genes of only one sort has them in both.
+    """
     found = defaultdict(list)
     for generator, weight in zip(generators, weights, strict=True):
         if generator.kind <= Kind.OPERATOR and weight:
@@ -108,7 +111,7 @@ def _sources(generators: Sequence[_Generator], weights: Float64s) -> Int64s:
 
 
 def gene_fields(setup: Setup, values: Values) -> dict[str, Any]:
-    """For a Walk."""
+    """The fields of a Walk that describe its genes."""
     generators = sorted(_generators(setup, values), key=lambda each: each.kind)
     kinds = np.array([each.kind for each in generators])
     weights = np.array([each.weight for each in generators], float)

@@ -10,7 +10,7 @@ import numpy as np
 from metaopt.errors import InputError
 from metaopt.solvers.push.instructions import INSTRUCTIONS
 from metaopt.solvers.push.interpreter import HEAP_MARGIN
-from metaopt.solvers.push.limits import MAX_LENGTH, MAX_NUMBER
+from metaopt.solvers.push.limits import MAX_LENGTH, MAX_NUMBER, TOO_LARGE, TOO_LONG
 from metaopt.solvers.push.words import (
     BOOLEAN,
     CHAR,
@@ -100,13 +100,13 @@ class Heap:
         """The word that stands for a Python value on its own stack."""
         if stack in ELEMENT_OF:
             if len(value) > MAX_LENGTH:
-                raise InputError(f"a string or vector has at most {MAX_LENGTH:,} members")
+                raise InputError(TOO_LONG)
             members = [self.value(ELEMENT_OF[stack], each) for each in value]
             return stored(LITERAL + stack, self.add(members), len(members), 0)
         if stack == CHAR:
             return ord(value)
         if not abs(value) <= MAX_NUMBER:
-            raise InputError(f"numbers are at most {MAX_NUMBER:,} in size, not {value}")
+            raise InputError(f"{TOO_LARGE}, not {value}")
         if stack == FLOAT:
             return int(np.float64(value + 0.0).view(np.int64))
         return -int(value) if stack == BOOLEAN else int(value)

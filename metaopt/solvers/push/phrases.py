@@ -24,7 +24,7 @@ _GENE, _WANTED = range(2)
 
 
 @inlined
-def _put_off(walk: Walk, waiting: int, sort: int, word: int) -> int:
+def _schedule(walk: Walk, waiting: int, sort: int, word: int) -> int:
     walk.parts[waiting], walk.parts[waiting + 1] = sort, word
     return waiting + 2
 
@@ -39,7 +39,7 @@ def _source(walk: Walk, stream: Stream, stack: int, is_last: bool) -> int:
 @outlined
 def emit_phrase(walk: Walk, stream: Stream, supplied: float) -> None:
     """Each argument and block is filled with that chance. The others come from the code nearby."""
-    waiting, genes = _put_off(walk, 0, _WANTED, _ANY), 0
+    waiting, genes = _schedule(walk, 0, _WANTED, _ANY), 0
     while waiting:
         waiting -= 2
         sort, word = walk.parts[waiting], walk.parts[waiting + 1]
@@ -55,10 +55,10 @@ def emit_phrase(walk: Walk, stream: Stream, supplied: float) -> None:
             continue
         opcode, has_room = gene & OPCODE_MASK, genes < _MOST_GENES
         for _ in range(walk.opens[opcode] if has_room and uniform(stream) < supplied else 0):
-            waiting = _put_off(walk, _put_off(walk, waiting, _GENE, CLOSE), _WANTED, _ANY)
-        waiting = _put_off(walk, waiting, _GENE, gene)
+            waiting = _schedule(walk, _schedule(walk, waiting, _GENE, CLOSE), _WANTED, _ANY)
+        waiting = _schedule(walk, waiting, _GENE, gene)
         for at in range(walk.arities[opcode] - 1, -1, -1):
             if has_room and uniform(stream) < supplied:
                 stack = walk.argument_types[opcode * MOST_ARGUMENTS + at]
-                waiting = _put_off(walk, waiting, _WANTED, stack)
+                waiting = _schedule(walk, waiting, _WANTED, stack)
     walk.steps += 12 * genes

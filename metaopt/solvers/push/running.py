@@ -176,7 +176,7 @@ def score_on(programs: Sequence[str], cases: Cases, limits: Limits, source: obje
     )
     words, tests = [parsed[text][0] for text in programs], setup.training.tests
     cohort = _Cohort(count=len(words), programs=words, errors=len(words) * tests)
-    address_of(_execute_cohort)
+    address_of(_execute_cohort)  # compiled now, so that it is not timed
     began = time.thread_time()
     run_kernel(_execute_cohort, bench.execution, cohort)
     return Scores(

@@ -17,7 +17,7 @@ from metaopt.tables.numerals import Notation
 from metaopt.tables.settings import CASE_SETTINGS
 
 READ_SETTINGS = CASE_SETTINGS
-# Before format 3 these names had the meanings that the others have now.
+# Instructions whose meaning changed in format 3, and the names that the old meanings now have.
 _RENAMED = {
     "float_sqrt": "float_abssqrt",
     "integer_fromstring": "integer_fromdigits",
@@ -39,8 +39,8 @@ def save_program(path: Path, program: str, cases: Cases, limits: Limits) -> None
 
 
 def _described(source: Source, column: Column) -> dict[str, Any]:
-    habits = {**source.notation._asdict(), "escapes": source.escapes}
-    shown = {key: value for key, value in habits.items() if value not in ("", None)}
+    format_of_cells = {**source.notation._asdict(), "escapes": source.escapes}
+    shown = {key: value for key, value in format_of_cells.items() if value not in ("", None)}
     return {"column": source.title, **column._asdict(), **shown}
 
 

@@ -22,7 +22,8 @@ class Setup:
     tracer: Callable[[Any, Any], float] | None  # how well the trace predicts the target, in 0..1
     worst_error: float = 0.0  # if errors have a small bound
     longest: int = 0  # of its strings and vectors
+    compares_strings: bool = False  # some output's error is an edit distance
     own_error: Callable[[Any, Any], float] | None = None
     terms: int = 0  # of a least-squares fit
     search_judge: Callable[[Any, Any], None] | None = None  # in place of `judge` during a run
-    operation: Int64s | None = None
+    operation: Int64s | None = None  # an algebra's table

@@ -35,8 +35,9 @@ from metaopt.solvers.push.words import points_of
 from metaopt.solvers.push.workspace import STEPS_PER_WORK, Generation, Workspace, limits_for
 
 _EVALUATION_SECONDS = 4e-6
-_USERS, _USERS_CASES_COST = ("cases", "regression"), 30  # over a generated task's
-_SAMPLED = 2000
+_USER_SORTS = ("cases", "regression")
+_USER_COST = 30  # an evaluation on a user's file costs so many on a generated task
+_SAMPLED_CHILDREN = 2000
 _USUAL_BUDGET, _MOST_SCALED = 10_000, 10**6  # for the parameter `growth`
 # The others cost many times a small task's evaluations.
 _SEARCHED_SCHEMES = ("tournament", "parsimony", "lexicase", "fitness-sharing")
@@ -120,7 +121,7 @@ class PushGp(Solver):
         )
 
     def nominal_seconds(self, budget: Budget) -> float:
-        cost = budget.for_size(1) * (_USERS_CASES_COST if self.family.sort in _USERS else 1)
+        cost = budget.for_size(1) * (_USER_COST if self.family.sort in _USER_SORTS else 1)
         return _EVALUATION_SECONDS * cost * self.run_length
 
     def sketches(self, *, expert: bool) -> list[Operator]:
@@ -140,7 +141,6 @@ class PushGp(Solver):
                 space.bench.execution,
                 space.bench.setup.training.tests,
             )
-            steps = execution.steps + space.walk.steps + space.selector.steps
             spent = found.found_tests / tests
             spent = found.found_steps / STEPS_PER_WORK if budget.cost == "work" else spent
             rows.append(
@@ -148,7 +148,7 @@ class PushGp(Solver):
                     spent,
                     found.best_wrong / tests,
                     execution.tests_run / tests,
-                    steps,
+                    space.steps,
                     stopwatch.seconds,
                 )
             )
@@ -183,7 +183,9 @@ class PushGp(Solver):
     def describe_children(
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget, seed: int
     ) -> dict[str, float]:
-        samples = [self.sample(program, values, each, _SAMPLED // len(trials)) for each in trials]
+        samples = [
+            self.sample(program, values, each, _SAMPLED_CHILDREN // len(trials)) for each in trials
+        ]
         return mean_edits([pair for each in samples for pair in zip(*each, strict=True)])
 
     def _workspace(
@@ -205,7 +207,7 @@ class PushGp(Solver):
     def _spaces(
         self, program: Program, values: Values, trials: Sequence[Trial], budget: Budget
     ) -> Iterator[Workspace]:
-        """One that is ready for each trial."""
+        """A workspace for each trial in turn. It is reused while the setups have one shape."""
         address_of(evolve)  # compiled now, so that it is not timed
         values = defaults(self.parameters) | dict(values)
         space, last = None, None
@@ -217,6 +219,7 @@ class PushGp(Solver):
                 most_tests(setup),
                 len(setup.heap),
                 setup.longest,
+                setup.compares_strings,
                 setup.own_error,
             )
             if space is None or shape != last:
@@ -267,7 +270,7 @@ def _solved(
         fitted = _polish(space, trial.instance.problem.coding) if setup.terms else None
     instance, tests = trial.instance, setup.training.tests
     evaluations, found_at = -(-tests_run // tests), -(-evolution.found_tests // tests)
-    steps = bench.execution.steps + space.walk.steps + space.selector.steps
+    steps = space.steps
     errors = bench.errors(setup.training)
     run = (partial(RegressionRun, formula=fitted) if setup.training.squared else PushRun)(
         generations=generations,

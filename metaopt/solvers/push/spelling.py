@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from metaopt.errors import InputError, located, unknown
@@ -28,6 +28,7 @@ from metaopt.solvers.push.words import (
 )
 
 BY_OPCODE = {each.opcode: each for each in INSTRUCTIONS.values()}
+PUBLIC_NAMES = frozenset(name for name in INSTRUCTIONS if " " not in name)
 _TAGS = (Kind.TAGGING, Kind.TAGGED)
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|;.*|\\(?:\w+|[^\n])|[()\[\]]|[^\s,()\[\]";]+|"')
 _CHARS = {" ": "space", "\n": "newline", "\t": "tab", "\r": "return"}
@@ -35,6 +36,11 @@ _NAMED_CHARS = {name: char for char, name in _CHARS.items()}
 # The Push3 specification's names, as in INTEGER.+
 _SYMBOLS = {"+": "add", "-": "sub", "*": "mult", "/": "div", "%": "mod"}
 _SYMBOLS |= {"<": "lt", ">": "gt", "=": "eq"}
+
+
+def unknown_name(kind: str, name: str, others: Iterable[str]) -> InputError:
+    """It suggests the nearest of the instructions and `others`. They are too many to list."""
+    return InputError(unknown(kind, name, [*PUBLIC_NAMES, *others]).partition(" (known")[0])
 
 
 class _Parser:
@@ -89,8 +95,7 @@ class _Parser:
             return item(INSTRUCTIONS[tagger].opcode, int(tag))
         if name.startswith("empty_") and name.removeprefix("empty_") in TYPES[STRING + 1 :]:
             return self._heap.literal(TYPES.index(name.removeprefix("empty_")), [])
-        known = [each for each in INSTRUCTIONS if " " not in each] + list(self._ports)
-        raise InputError(unknown("instruction", token, known).partition(" (known")[0])
+        raise unknown_name("instruction", token, self._ports)
 
     def _vector(self) -> int:
         values: list[Any] = []

@@ -11,6 +11,7 @@ from metaopt.solvers.push.walk import MOST_PRESSURE, Walk
 
 @inlined
 def _within(value: float, most: float) -> float:
+    """Its absolute value, up to `most`. NaN becomes 0."""
     return min(abs(value), most) if value == value else 0.0
 
 

@@ -55,10 +55,13 @@ class Cases:
     def may_print(self) -> bool:
         return self.printed != "never" and any(each.type == "string" for each in self.outputs)
 
+    @property
+    def training(self) -> Sequence[tuple[Any, ...]]:
+        return self.rows[: len(self.rows) - self.held_out]
+
     def instance(self) -> Instance:
         """Its fingerprint depends on the training cases, whatever their order."""
-        rows = self.rows[: len(self.rows) - self.held_out]
-        return task_instance(self, bytearray(repr(sorted(map(repr, rows))).encode()))
+        return task_instance(self, bytearray(repr(sorted(map(repr, self.training))).encode()))
 
 
 @dataclass(frozen=True, eq=False)

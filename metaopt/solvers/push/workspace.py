@@ -25,8 +25,6 @@ STEPS_PER_WORK = 1000
 MAX_POPULATION_BYTES = 8 << 30
 # What variation and selection usually cost for each evaluation, and for each of its tests.
 _OVERHEAD, _OVERHEAD_PER_TEST = 100, 8
-
-
 _SLICE = 20_000_000  # steps after which the kernel returns, so that a run can be interrupted
 
 
@@ -133,6 +131,11 @@ class Workspace:
             owed=room,
             items=room,
         )
+
+    @property
+    def steps(self) -> int:
+        """The steps of execution, variation and selection in this run."""
+        return self.bench.execution.steps + self.walk.steps + self.selector.steps
 
     def _best_error(self) -> float:
         task, total = self.bench.setup.training, self.evolution.best_error

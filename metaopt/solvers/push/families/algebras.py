@@ -36,7 +36,7 @@ def _renamed(table: Int64s) -> list[Int64s]:
 
 
 @cache
-def _kind(digits: tuple[int, ...]) -> tuple[int, ...]:
+def _canonical(digits: tuple[int, ...]) -> tuple[int, ...]:
     """The same for algebras that differ only in their elements' names or the operands' order."""
     table = np.reshape(digits, (3, 3))
     return min(tuple(each.ravel().tolist()) for each in _renamed(table) + _renamed(table.T))
@@ -66,19 +66,22 @@ def named(rng: np.random.Generator, algebra: str, term: str) -> Iterator[Instanc
 
 
 @cache
-def _random_instance(kind: tuple[int, ...], size: int) -> Algebra:
-    whole = _task(np.reshape(kind, (3, 3)), "malcev" if size <= _MALCEV_CASES else "discriminator")
-    kept = np.sort(np.random.default_rng(kind).permutation(len(whole.targets))[:size])
+def _random_task(form: tuple[int, ...], size: int) -> Algebra:
+    whole = _task(np.reshape(form, (3, 3)), "malcev" if size <= _MALCEV_CASES else "discriminator")
+    kept = np.sort(np.random.default_rng(form).permutation(len(whole.targets))[:size])
     return Algebra(whole.table, whole.arguments[kept], whole.targets[kept])
 
 
 def drawn(rng: np.random.Generator, size: int) -> Iterator[Instance]:
     """One form of each algebra, so that a renamed one cannot pass for unseen. Never A1 to A5."""
-    benchmarks = {_kind(tuple(table.ravel().tolist())) for table in TABLES.values()}
+    benchmarks = {_canonical(tuple(table.ravel().tolist())) for table in TABLES.values()}
     while True:
         table = rng.integers(3, size=(3, 3))
-        if is_primal(table) and (kind := _kind(tuple(table.ravel().tolist()))) not in benchmarks:
-            yield task_instance(_random_instance(kind, size), kind, size)
+        if (
+            is_primal(table)
+            and (form := _canonical(tuple(table.ravel().tolist()))) not in benchmarks
+        ):
+            yield task_instance(_random_task(form, size), form, size)
 
 
 FAMILIES = [

@@ -16,12 +16,12 @@ def _columns(instance: Instance) -> str:
     cases = instance.problem
     pairs = zip(cases.sources, cases.inputs + cases.outputs, strict=True)
     columns = ", ".join(f"{source.title} ({column.type})" for source, column in pairs)
-    return f"{len(cases.rows) - cases.held_out:,} rows of {columns}"
+    return f"{len(cases.training):,} rows of {columns}"
 
 
 def _target(instance: Instance) -> str:
     cases = instance.problem
-    return f"{len(cases.rows) - cases.held_out:,} rows, to predict {cases.coding.target!r}"
+    return f"{len(cases.training):,} rows, to predict {cases.coding.target!r}"
 
 
 def _are_cases(document: Document, solver: str | None) -> bool:

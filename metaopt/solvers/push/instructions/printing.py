@@ -9,12 +9,12 @@ from metaopt.solvers.push.walk import Kind
 from metaopt.solvers.push.words import (
     BOOLEAN,
     CHAR,
-    ELEMENT_OF,
     FLOAT,
     INTEGER,
     LITERAL,
     REFUSED,
     STRING,
+    VECTORS,
     length_of,
     offset_of,
     stored,
@@ -126,7 +126,7 @@ def print_value(m: Machine, stack: int, value: int) -> int:
     return _print_draft(m, _write_value(m, 0, stack, value, _PRINTED_DECIMALS))
 
 
-@instruction("print_{}", "T", over=[*ELEMENT_OF][1:], kind=Kind.OUTPUT)
+@instruction("print_{}", "T", over=VECTORS, kind=Kind.OUTPUT)
 def print_vector(m: Machine, element: int, items: int) -> int:
     return _print_draft(m, _write_vector(m, element, items))
 

@@ -5,13 +5,13 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from metaopt.errors import InputError, unknown
+from metaopt.errors import InputError
 from metaopt.problems.truth_table import TruthTable
-from metaopt.solvers.push.instructions import INSTRUCTIONS
 from metaopt.solvers.push.judges import cases, keypad, least_squares, packed
 from metaopt.solvers.push.language import Heap
 from metaopt.solvers.push.regression.terms import FORMS
 from metaopt.solvers.push.setup import Setup
+from metaopt.solvers.push.spelling import PUBLIC_NAMES, unknown_name
 from metaopt.solvers.push.tasks import Algebra, Cases, Keypad
 from metaopt.solvers.push.words import TYPES
 
@@ -21,21 +21,19 @@ PREPARERS: dict[type, Callable[[Any, bool, Heap], Setup]] = {
     TruthTable: packed.prepare_circuit,
     Algebra: packed.prepare_algebra,
 }
-
-
 _KEYWORDS = ("usual", "all")
 
 
-def _listed(instructions: str) -> tuple[str, ...]:
+def _checked_names(instructions: str) -> tuple[str, ...]:
     names = tuple(instructions.lower().replace(",", " ").split())
-    known = [*(name for name in INSTRUCTIONS if " " not in name), *TYPES]
+    known = PUBLIC_NAMES.union(TYPES)
     for name in names or ("",):
         if name not in known or name.startswith(("element", "file_")):
-            raise InputError(unknown("instruction or type", name, known).partition(" (known")[0])
+            raise unknown_name("instruction or type", name, TYPES)
     return names
 
 
-def _fitted(task: Cases, terms: int) -> Setup:
+def _least_squares_setup(task: Cases, terms: int) -> Setup:
     """A term must be the same expression in every row, so a division always has a result."""
     names = tuple("float_safediv" if name == "float_div" else name for name in task.instructions)
     for name in (each for each in names if each not in FORMS):
@@ -52,7 +50,7 @@ def setup_for(task: Any, instructions: str = "usual", terms: int = 0) -> Setup:
     if keyword not in _KEYWORDS:
         if not isinstance(task, Cases):
             raise InputError(f"instructions must be usual or all here, not {instructions!r}")
-        task = replace(task, instructions=_listed(instructions))
+        task = replace(task, instructions=_checked_names(instructions))
     if terms and isinstance(task, Cases) and task.squared:
-        return _fitted(task, terms)
+        return _least_squares_setup(task, terms)
     return PREPARERS[type(task)](task, keyword == "usual", Heap())

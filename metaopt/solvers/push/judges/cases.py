@@ -63,7 +63,7 @@ def _scalar_error(m: Machine, stack: int, got: int, wanted: int, tolerance: floa
 
 @outlined
 def _edit_distance(e: Execution, got: int, wanted: int) -> float:
-    """Myers's: the table's columns are kept as their differences, 64 rows to a word."""
+    """By Myers's method: a column of the table is kept as differences, 64 rows to a word."""
     m, carries, places = e.machine, e.scratch, e.char_places
     distance = length_of(got)
     for first in range(0, length_of(wanted), 64):
@@ -98,7 +98,7 @@ def _error(e: Execution, stack: int, got: int, wanted: int, tolerance: float) ->
         return _scalar_error(m, stack, got, wanted, tolerance)
     if stack == STRING:
         return 0.0 if equal(m, stack, got, wanted) else _edit_distance(e, got, wanted)
-    element = stack - STRING - 1 if stack < STRING + 4 else STRING
+    element = stack - STRING - 1 if stack < STRING + 4 else STRING  # as in ELEMENT_OF
     total = _LENGTH_ERROR * abs(length_of(got) - length_of(wanted))
     for index in range(min(length_of(got), length_of(wanted))):
         total += _scalar_error(
@@ -109,7 +109,7 @@ def _error(e: Execution, stack: int, got: int, wanted: int, tolerance: float) ->
 
 @inlined
 def begin_case(e: Execution, task: CaseTask, case: int) -> int:
-    """Gives where its outputs are."""
+    """Start a run on a case. Gives where its expected outputs are in the heap."""
     row = task.first_row + case * task.row_width
     begin(e, row)
     for index in range(task.inputs if task.preloaded else 0):
@@ -119,7 +119,7 @@ def begin_case(e: Execution, task: CaseTask, case: int) -> int:
 
 @inlined
 def answer(e: Execution, task: CaseTask, output: int) -> int:
-    """REFUSED if the run left none."""
+    """The run's value for an output, or REFUSED if it left none."""
     m, stack = e.machine, task.stacks[task.inputs + output]
     if output == task.printed and (task.must_print or length_of(m.printed)):
         return m.printed
@@ -196,8 +196,7 @@ def _tolerance(cases: Cases, output: int) -> float:
     """Small enough that no constant passes for outputs that are all small."""
     if not cases.outputs[output].type.endswith("float"):
         return TOLERANCE
-    rows = cases.rows[: len(cases.rows) - cases.held_out]
-    values = np.hstack([row[len(cases.inputs) + output] for row in rows])
+    values = np.hstack([row[len(cases.inputs) + output] for row in cases.training])
     sizes = np.abs(values - np.median(values) if len(set(values)) > 1 else values)
     return (
         min(TOLERANCE, _TOLERATED_SHARE * np.median(sizes[sizes > 0])) if sizes.any() else TOLERANCE
@@ -209,11 +208,12 @@ def prepare(cases: Cases, only_usual: bool, heap: Heap, terms: int = 0) -> Setup
     stacks = [stack for _, stack in ports_of(cases.inputs + cases.outputs)]
     constants = language.literals(heap)
     words = [heap.value(*cell) for row in cases.rows for cell in zip(stacks, row, strict=True)]
-    first_row, training = heap.add(words), len(cases.rows) - cases.held_out
+    first_row, training = heap.add(words), len(cases.training)
     kinds = stacks[len(cases.inputs) :]
     if cases.printed == "always" and STRING not in kinds:
         raise InputError("only a string output can be printed; head its column as output1:string")
     printed = kinds.index(STRING) if cases.may_print else -1
+    # An output that is always printed takes no place on the string stack.
     kinds = [
         -1 if at == printed and cases.printed == "always" else one for at, one in enumerate(kinds)
     ]
@@ -246,6 +246,7 @@ def prepare(cases: Cases, only_usual: bool, heap: Heap, terms: int = 0) -> Setup
         task(training, cases.held_out) if cases.held_out else None,
         judge,
         trace,
+        compares_strings=any(column.type == "string" for column in cases.outputs),
         own_error=cases.error,
-        longest=max((len(row[at]) for row in cases.rows[:training] for at in sized), default=0),
+        longest=max((len(row[at]) for row in cases.training for at in sized), default=0),
     )

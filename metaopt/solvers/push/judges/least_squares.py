@@ -30,7 +30,7 @@ def _dot(table: Float64s, one: int, other: int, rows: int) -> float:
 
 
 @inlined
-def _take_away(table: Float64s, column: int, unit: int, rows: int) -> None:
+def _remove_projection(table: Float64s, column: int, unit: int, rows: int) -> None:
     share = _dot(table, column, unit, rows)
     for row in range(rows):
         table[column + row] -= share * table[unit + row]
@@ -59,7 +59,7 @@ def tabulate(e: Execution, task: CaseTask) -> int:
 
 
 def judge(e: Execution, task: CaseTask) -> None:
-    """By Gram and Schmidt's method."""
+    """Leave-one-out errors. The terms are made orthonormal by Gram and Schmidt's method."""
     table, rows, terms = e.table, e.listed_count, tabulate(e, task)
     _centre(table, RESIDUALS, rows)
     for row in range(rows):
@@ -69,13 +69,13 @@ def judge(e: Execution, task: CaseTask) -> None:
         whole = _dot(table, column, column, rows)
         _centre(table, column, rows)
         for earlier in range(term):
-            _take_away(table, column, (FIRST_TERM + earlier) * rows, rows)
+            _remove_projection(table, column, (FIRST_TERM + earlier) * rows, rows)
         left = _dot(table, column, column, rows)
         scale = 1 / math.sqrt(left) if left > _DEPENDENT * whole else 0.0
         for row in range(rows):
             table[column + row] *= scale
             table[_FREEDOMS * rows + row] -= table[column + row] ** 2
-        _take_away(table, RESIDUALS, column, rows)
+        _remove_projection(table, RESIDUALS, column, rows)
     e.steps += rows * (terms + 2) ** 2 // 16
     price = math.exp(min(_SIZE_PRICE * points_of(e.program) / task.tests, 10.0))
     for row in range(rows):

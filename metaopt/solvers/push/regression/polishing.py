@@ -59,7 +59,7 @@ class _Fitter:
         return self._rows * math.log(square) + numbers + 0.1 * len([*tokens_of(*terms)])
 
     def folded(self, term: Term) -> Term:
-        """With a number for each part that is the same in every row."""
+        """The term, with a number in place of each part that is the same in every row."""
         if not isinstance(term, Applied):
             return term
         values = self.columns([term])[0][:, 0]
@@ -69,7 +69,7 @@ class _Fitter:
 
 
 def _shorter(term: Term) -> list[Term]:
-    """With one instruction given up for an operand."""
+    """Every way to replace one of the term's instructions by one of its operands."""
     if not isinstance(term, Applied):
         return []
     name, operands = term

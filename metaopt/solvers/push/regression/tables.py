@@ -18,11 +18,11 @@ from metaopt.problems.conditions import Condition
 from metaopt.problems.datasets import check_recurring, predictor_places, target_place
 from metaopt.problems.documents import Document
 from metaopt.solvers.push.case_files import MAX_CASES, as_asked
-from metaopt.solvers.push.limits import MAX_NUMBER
+from metaopt.solvers.push.limits import MAX_NUMBER, TOO_LARGE
 from metaopt.solvers.push.tasks import Cases, Column
 from metaopt.tables.table import Table
 
-_SMALLEST_TARGET = 1e-9  # Push rounds much less to 0
+_SMALLEST_TARGET = 1e-9  # Push rounds results that are much smaller to 0
 _USUAL_CONSTANTS = (0.1, 0.5, 1.0, 2.0, 3.0, 10.0)
 _MOST_CATEGORIES = 32  # of one column
 _RECURRING = 0.02  # share of the rows that gives a category an input
@@ -80,8 +80,7 @@ def _matrix(
 ) -> Float64s:
     matrix = np.column_stack([*(each(read[each.column]) for each in inputs.values()), targets])
     for row in np.flatnonzero((np.abs(matrix) > MAX_NUMBER).any(axis=1)):
-        cause = f"numbers are at most {MAX_NUMBER:,} in size"
-        raise located(table.path, table.rows[row].line, cause)
+        raise located(table.path, table.rows[row].line, TOO_LARGE)
     return matrix
 
 
@@ -108,7 +107,7 @@ def _with_targets(matrix: Float64s, table: Table, target: str) -> list[tuple[flo
     return list(map(tuple, known.tolist()))
 
 
-def _units_of(largest: float) -> list[tuple[str, tuple[float, ...]]]:
+def _small_constants(largest: float) -> list[tuple[str, tuple[float, ...]]]:
     """Constants of a small target's size, which the usual ones would take many steps to reach."""
     power = math.floor(math.log10(largest or 1))
     return [("float", tuple(float(f"1e{power - at}") for at in range(4)))] if power < -2 else []
@@ -135,7 +134,7 @@ def read_regression(document: Document) -> list[Instance]:
         (Column("out1", "float"),),
         rows,
         instructions=("float_add", "float_sub", "float_mult", "float_div"),
-        constants=(("float", _USUAL_CONSTANTS), *_units_of(largest)),
+        constants=(("float", _USUAL_CONSTANTS), *_small_constants(largest)),
         penalty=100 * max(largest, 100),
         squared=True,
         coding=Coding(target.name, inputs, readings),
@@ -146,6 +145,6 @@ def read_regression(document: Document) -> list[Instance]:
 def with_test(training: Instance, test: Document) -> Instance:
     cases: Cases = training.problem
     table = cases.coding.table(test).without_empty_rows()
-    table.place_of(cases.coding.target)
+    table.place_of(cases.coding.target)  # raises if the test file lacks the target
     rows = _with_targets(cases.coding.coded(table), table, cases.coding.target)
     return replace(cases, rows=[*cases.rows, *rows], held_out=len(rows)).instance()
