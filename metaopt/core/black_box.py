@@ -17,7 +17,7 @@ from metaopt.native.random import below
 
 
 class Called(Block):
-    """For a kind's problem. See metaopt.problems.callers for the functions."""
+    """The addresses of a user's functions, for a kind's problem. See metaopt.problems.callers."""
 
     objective: int
     diagnose: int  # called when the objective gave no finite number, to record why
@@ -60,7 +60,7 @@ def _fail(search: Search) -> None:
 
 
 @inlined
-def _answer(
+def _checked_call(
     search: Search, problem: Any, member: Any, function: int, one: int, other: int
 ) -> float:
     search.steps += prices.USERS_CALL
@@ -80,12 +80,12 @@ def _fill_copy(problem: Any, member: Any, entries: Any, position: int, entry: in
 @inlined
 def _violation(search: Search, problem: Any, member: Any) -> float:
     search.steps += prices.ENTRY * problem.size * (1 - search.black_box)
-    return _answer(search, problem, member, problem.constraints, 0, 0)
+    return _checked_call(search, problem, member, problem.constraints, 0, 0)
 
 
 @inlined
 def total_for(search: Search, problem: Any, member: Any, value: float) -> int:
-    """Of the copy, whose objective has that value."""
+    """The copy's total, given the value of its objective."""
     if problem.constraints:
         value -= search.penalty * problem.violation_price * _violation(search, problem, member)
     return encode_real(value + 0.0)
@@ -113,7 +113,7 @@ def _value_of(
 def total_of(
     search: Search, problem: Any, member: Any, entries: Any, position: int, entry: int
 ) -> int:
-    """With another entry in that position, unless it is -1."""
+    """The total of `entries` with `entry` at `position`. Position -1 changes nothing."""
     value = _value_of(search, problem, member, entries, position, entry)
     if problem.constraints:  # the objective may have used its argument as scratch
         _fill_copy(problem, member, entries, position, entry)
@@ -125,7 +125,7 @@ def copy_afresh(search: Search, problem: Any, member: Any, entries: Any) -> None
     member.value = _value_of(search, problem, member, entries, -1, 0)
     _fill_copy(problem, member, entries, -1, 0)
     if problem.state:
-        _answer(search, problem, member, problem.state, 0, 0)
+        _checked_call(search, problem, member, problem.state, 0, 0)
     search.steps += prices.USERS_ENTRY * problem.size
 
 
@@ -140,19 +140,19 @@ def reset_copy(search: Search, problem: Any, member: Any, entries: Any) -> None:
 
 @inlined
 def delta_of(problem: Any, member: Any, one: int, other: int) -> float:
-    """Neither checked nor charged."""
+    """Call the user's `delta`, without checking its answer or charging steps."""
     return _call(problem, member, problem.delta, one, other)
 
 
 @inlined
 def gain_by_delta(search: Search, problem: Any, member: Any, one: int, other: int) -> float:
-    """If the copy made that move."""
-    return float(problem.sign * _answer(search, problem, member, problem.delta, one, other))
+    """What the copy would gain by that move."""
+    return float(problem.sign * _checked_call(search, problem, member, problem.delta, one, other))
 
 
 @inlined
 def total_after(search: Search, problem: Any, member: Any, position: int, entry: int) -> int:
-    """Of the copy, if that entry were changed."""
+    """The total that the copy would have with `entry` at `position`."""
     value, old = member.value + gain_by_delta(search, problem, member, position, entry), 0
     if problem.constraints:
         old, member.copy[position] = member.copy[position], entry
@@ -164,9 +164,9 @@ def total_after(search: Search, problem: Any, member: Any, position: int, entry:
 
 @inlined
 def update_state(search: Search, problem: Any, member: Any, one: int, other: int) -> None:
-    """Once the copy has made the move."""
+    """Call the user's `update`, after the copy has made the move."""
     if problem.update:
-        _answer(search, problem, member, problem.update, one, other)
+        _checked_call(search, problem, member, problem.update, one, other)
         search.steps += prices.USERS_UPDATE
 
 

@@ -19,9 +19,9 @@ from metaopt.native.jit import inlined
 # It is told the run's stopwatch, the share of its budget that is spent and its best so far.
 Watcher = Callable[[object, float, float | None], None]
 _CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
-_READINGS = 128  # in a run, unless they would then be closer or further apart than these:
-_SHORTEST_GAP, _LONGEST_GAP = 50e-6, 5e-3
-_GROWTH = 8  # of the steps between readings, while their speed is not yet known
+_READINGS = 128  # of the clock in a run, as far as the next two limits allow
+_SHORTEST_GAP, _LONGEST_GAP = 50e-6, 5e-3  # seconds between readings
+_GROWTH = 8  # the steps between readings grow by at most this factor
 _WATCHER_GAP = 0.1
 
 

@@ -33,7 +33,7 @@ class FeatureTable:
 
     def __init__(self, rows: int, size: int) -> None:
         self.block = Features(**dict.fromkeys(fields_of(Features), rows * size))
-        self.seconds, self._size = dict[int, float](), size  # that each filled row took
+        self.seconds, self._size = dict[int, float](), size  # the time taken, by filled row
 
     def fill(self, row: int, compute: Callable[[], Any]) -> None:
         if row not in self.seconds:
@@ -56,11 +56,11 @@ class Instance:
     optimum: float | None = None
     model: Any = None  # the family's NumPy description of it, if it has one
     feature_table: FeatureTable | None = None
-    setup_seconds: float = 0.0  # that its neighbour lists took; a timed run is charged for them
+    setup_seconds: float = 0.0  # the time to build its block; a timed run is charged for it
     run_length: int = 1  # when operators are scored, a task has so many times the budget
 
     def features(self, names: Sequence[str], wanted: Collection[str]) -> FeatureTable:
-        """With a row for each of `names`, of which those wanted are filled."""
+        """A table with a row for each of `names`. The wanted rows are filled."""
         table = self.feature_table = self.feature_table or FeatureTable(len(names), self.size)
         for name in wanted:
             table.fill(names.index(name), lambda: self.model.feature(name))  # noqa: B023
@@ -68,14 +68,14 @@ class Instance:
 
     @property
     def fingerprints(self) -> set[int]:
-        """All by which it can be known again."""
+        """Every fingerprint that identifies this instance."""
         return {self.fingerprint}
 
     def is_among(self, fingerprints: Collection[int]) -> bool:
         return self.fingerprint in fingerprints
 
     def as_in_format_1(self) -> "Instance":
-        """With the fingerprint that folders and operators of format 1 hold for it."""
+        """This instance, with the fingerprint that folders and operators of format 1 hold."""
         return self
 
     @property
@@ -87,11 +87,11 @@ class Instance:
         """Raise InputError if runs have changed it."""
 
     def seeded(self, *keys: int) -> AbstractContextManager[None]:
-        """Meanwhile, any noise in its objective follows from the keys."""
+        """A context in which the keys seed any noise in the objective."""
         return nullcontext()
 
     def rescored(self, solution: Any, seen: float) -> float:
-        """A solution's value by the objective itself, maximised, given that which a run saw."""
+        """A solution's value by the objective itself, maximised. A run saw the value `seen`."""
         return seen
 
 
@@ -124,7 +124,7 @@ class Family:
     kind: Kind | None = None
     kernels: Kernels = field(default_factory=dict)  # the kind says what each role does
     new_member: Callable[..., Member] | None = None  # (problem, upkeep, **the kind's fields)
-    upkeep: Mapping[str, str] = field(default_factory=dict)  # and features, that each role needs
+    upkeep: Mapping[str, str] = field(default_factory=dict)  # each role's upkeep and features
     measure: str = "objective"  # what a solution's value is called
     features: tuple[str, ...] = ()
     dear_features: tuple[str, ...] = ()  # see `prices.DEAR_FEATURE`
@@ -136,7 +136,7 @@ class Family:
     real: bool = False
     is_called: bool = False  # its kernels call a user's functions
     is_noisy: bool = False
-    call_seconds: float = 0.0  # that a user's objective was seen to take
+    call_seconds: float = 0.0  # the measured time of one call of a user's objective
     black_box: bool = False  # each score is a whole evaluation
     experts: tuple[str | Path, ...] = ()  # a user's own; the catalogue's name their families
     # The operators that `solve` chooses from for an instance, the likeliest first, given the
@@ -153,7 +153,7 @@ class Family:
     resembles: Callable[["Document"], bool] | None = _has_numbers
     # Whether a file, with the options and the solver that the user named, can only be this family.
     claims: Callable[["Document", str | None], bool] | None = None
-    read_settings: Space = ()  # that its reader obeys
+    read_settings: Space = ()  # the settings that its reader obeys
     # The family as settings change it. Tables of optima that are not asked for then do not apply.
     variant: Callable[[Values], "Family | None"] | None = None
     takes_target: bool = False  # its files are tables with one column to predict
@@ -169,12 +169,12 @@ class Family:
     solvers: tuple[str, ...] = catalogue.SOLVERS[:1]  # that can run on it; the first is the default
     sort: str = "circuit"  # of task, by which Push and MOSES choose their defaults
     budget: int = 0  # the default in evaluations, for a family of tasks
-    brief_budget: int = 0  # in its place, if set, where thousands of runs are to be compared
+    brief_budget: int = 0  # if set, it replaces `budget` where thousands of runs are compared
     has_classes: bool = False  # `solve` fits a classifier, and cross-validates it
 
     @property
     def known_as(self) -> str | None:
-        """In the `problems` of the shipped experts for it."""
+        """The name that shipped experts for this family list in their `problems`."""
         if not self.is_called:
             return self.name
         return None if self.black_box else WITH_DELTA
@@ -213,8 +213,14 @@ def fingerprint(*contents: ArrayLike) -> int:
     return int.from_bytes(digest.digest(), signed=True)
 
 
+def scrambled(indices: Any) -> Any:
+    """A 64-bit hash of each index. A sum of these identifies a set, whatever its order."""
+    products = (indices + 1) * 0x5851F42D4C957F2D
+    return products ^ products >> 29
+
+
 def sorted_rows(table: Any) -> Any:
-    """So that a fingerprint does not depend on the order of a file's lines."""
+    """Sort the rows, so that a fingerprint does not depend on the order of a file's lines."""
     return table[np.lexsort(table.T)]
 
 
@@ -259,7 +265,7 @@ def make_instance(
 def timed_instance(
     new_problem: Callable[[Any], Problem], model: Any, key: int, *shape: int, divisor: int = 1
 ) -> Instance:
-    """One whose block takes time to set up. Its kernels must have been compiled."""
+    """Make an instance, and time its set-up. Compile the set-up's kernels before this."""
     began = time.thread_time()
     problem = new_problem(model)
     instance = make_instance(problem, model, key, *shape, divisor=divisor)

@@ -60,19 +60,19 @@ class Kind(ABC):
     def new_search(
         self, problem: Any, upkeep: frozenset[str], runs: int, given: Sequence[Any], **fields: Any
     ) -> Search:
-        """With room for the best solutions of `runs`, and with the `given` starts, if any."""
+        """A block with room for the best solutions of `runs`, and with any `given` starts."""
 
     @abstractmethod
     def new_member(self, family: "Family", problem: Any, upkeep: frozenset[str]) -> Member:
-        """Its arrays start at 0."""
+        """A member whose arrays are all 0."""
 
     @abstractmethod
     def solutions(self, search: Any) -> list[str]:
-        """The best of each run."""
+        """The best solution of each run, as text."""
 
     @abstractmethod
     def parse(self, solution: str) -> Any:
-        """One of `solutions`, as `new_search` is given it."""
+        """Turn one of `solutions` into a start that `new_search` can be given."""
 
     def read_solution(self, document: "Document", instance: "Instance") -> str:
         """What `solve --save` wrote, as one of `solutions`."""
@@ -97,7 +97,7 @@ class Kind(ABC):
     def objective_family(
         self, name: str, has_neighbours: bool = False, has_constraints: bool = False, **fields: Any
     ) -> "Family":
-        """Unless it is a `black_box`, it scores moves by the user's `delta`."""
+        """A family for a user's objective. Unless `black_box`, it scores moves by their `delta`."""
         called = self.called
         kernels = called.KERNELS | (called.NEIGHBOUR_KERNELS if has_neighbours else {})
         kernels |= {"violation": called.violation} if has_constraints else {}
@@ -108,7 +108,7 @@ class Kind(ABC):
         )
 
     def random_move(self, rng: Any, solution: Any, values: int) -> tuple[Any, Any, Any] | None:
-        """Its numbers, the child, and the numbers that undo it. None if there is no move."""
+        """A random move's numbers, the child, and the numbers that undo it; None if no move."""
         raise NotImplementedError
 
 

@@ -14,7 +14,7 @@ _HOTTEST = 1e100
 
 @inlined
 def fading_rate(search: Search, span: float) -> float:
-    """For a memory of about |span| n events."""
+    """The rate of fading that gives a memory of about |span| n events."""
     return 1.0 / (1.0 + min(abs(span), 1e9) * search.size)
 
 
@@ -36,7 +36,7 @@ def log_move(search: Positions, position: int) -> None:
 
 @inlined
 def request_move(search: Positions, position: int) -> None:
-    """On the operator's behalf. No position (-1), or one move too many, does nothing."""
+    """Log a move for the operator, unless the position is -1 or the log is full."""
     if position >= 0 and search.log_length < search.log_limit:
         log_move(search, position)
         search.last_moved = position
@@ -86,7 +86,7 @@ def may_read(search: Search, position: int) -> bool:
 
 @inlined
 def forget_history(search: Search) -> None:
-    # What is kept is free, so no run may find the last one's.
+    # A cached result costs no steps, so a run must not inherit any from the last run.
     search.binomial_rate = 0.0
     for slot in range(3 * KEPT_POWERS):
         search.powers[slot] = 0.0

@@ -63,10 +63,10 @@ class Problem(Block):
     """What every family's instances have. A family's subclass adds its own data."""
 
     size: Fixed
-    pair_count: int  # of a position with a place or value; see `Search.banned_until`
+    pair_count: int  # pairs of a position and a place or value; see `Search.banned_until`
     test_count: int  # for selection schemes that look at each test
     scale: float  # the typical change of the objective under one move; 0 to estimate it in the run
-    fallback: int  # a number that tells the kind of a feasible solution, or NO_FALLBACK
+    fallback: int  # the kind's own code for a solution known to be feasible, or NO_FALLBACK
     fallback_total: int  # that solution's total; without one, a lower bound on all totals
     is_bounded: int  # no total is above `bound`
     bound: int

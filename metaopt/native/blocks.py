@@ -51,7 +51,7 @@ WORD = 8
 _LINE, _LONG_ARRAY = 8, 128  # in words: long arrays start on a cache line, for vector instructions
 SETTING_PREFIX = "setting."
 Fixed = Annotated[int, "fixed"]  # no kernel changes it, so it can stay in a register
-Setting = Annotated[int, "setting"]  # and it may be made a constant when kernels are linked
+Setting = Annotated[int, "setting"]  # like Fixed, and linking may make it a constant
 
 
 class _Field(NamedTuple):
@@ -254,7 +254,7 @@ def _pointer(builder: Any, block: Any, offset: Any, pointee: Any) -> Any:
     return builder.bitcast(builder.gep(block, [offset], inbounds=True), pointee.as_pointer())
 
 
-def _apart(builder: Any, access: Any, name: object) -> Any:
+def _tag_aliasing(builder: Any, access: Any, name: object) -> Any:
     """Tell LLVM that only accesses of this name reach the same memory."""
     node, start = builder.module.add_metadata, cgutils.intp_t(0)
     kind = node([str(name), node(["blocks"]), start])
@@ -262,14 +262,14 @@ def _apart(builder: Any, access: Any, name: object) -> Any:
     return access
 
 
-def _fixed(builder: Any, slot: Any) -> Any:
+def _load_invariant(builder: Any, slot: Any) -> Any:
     load = builder.load(slot)
     load.set_metadata("invariant.load", builder.module.add_metadata([]))
     return load
 
 
 def _read_setting(builder: Any, slot: Any, full_name: str) -> Any:
-    """Through a function that the linker defines."""
+    """Read a setting through a function that the linker defines."""
     prototype = ir.FunctionType(cgutils.intp_t, [slot.type])
     reader = cgutils.get_or_insert_function(builder.module, prototype, SETTING_PREFIX + full_name)
     reader.attributes.update({"readnone", "nounwind"})
@@ -279,14 +279,14 @@ def _read_setting(builder: Any, slot: Any, full_name: str) -> Any:
 @lower_builtin(operator.getitem, _Elements, types.Integer)  # type: ignore[untyped-decorator]
 def _load_element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     slot = builder.gep(arguments[0], [arguments[1]], inbounds=True)
-    element = _apart(builder, builder.load(slot), signature.args[0])
+    element = _tag_aliasing(builder, builder.load(slot), signature.args[0])
     return context.cast(builder, element, signature.args[0].dtype, signature.return_type)
 
 
 @lower_builtin(operator.setitem, _Elements, types.Integer, types.Any)  # type: ignore[untyped-decorator]
 def _store_element(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     slot = builder.gep(arguments[0], [arguments[1]], inbounds=True)
-    _apart(builder, builder.store(arguments[2], slot), signature.args[0])
+    _tag_aliasing(builder, builder.store(arguments[2], slot), signature.args[0])
     return context.get_dummy_value()
 
 
@@ -298,9 +298,13 @@ def _load_field(context: Any, builder: Any, block_type: BlockType, block: Any, n
         slot = _pointer(builder, block, field.word * WORD, context.get_value_type(kind))
         if field.mark == "setting":
             return _read_setting(builder, slot, field.full_name)
-        return _fixed(builder, slot) if field.mark else _apart(builder, builder.load(slot), name)
+        return (
+            _load_invariant(builder, slot)
+            if field.mark
+            else _tag_aliasing(builder, builder.load(slot), name)
+        )
     offset, length = (
-        _fixed(builder, _pointer(builder, block, word * WORD, cgutils.intp_t))
+        _load_invariant(builder, _pointer(builder, block, word * WORD, cgutils.intp_t))
         for word in (field.word, field.word + 1)
     )
     data = _pointer(builder, block, offset, context.get_data_type(kind.dtype))
@@ -317,4 +321,4 @@ def _store_field(context: Any, builder: Any, signature: Any, arguments: Any, nam
     field = _layout(block_type.block_class)[0][name]
     value = context.cast(builder, value, value_type, _field_type(field))
     slot = _pointer(builder, block, field.word * WORD, value.type)
-    _apart(builder, builder.store(value, slot), name)
+    _tag_aliasing(builder, builder.store(value, slot), name)

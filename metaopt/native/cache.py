@@ -21,7 +21,7 @@ _log = logging.getLogger("metaopt")
 
 @cache
 def _toolchain() -> str:
-    """Unlike machines and environments may share one home folder."""
+    """What compiled code depends on, since different machines may share one home folder."""
     processor = llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
     versions = sys.implementation.cache_tag, numba.__version__, llvmlite.__version__
     return f"{sys.platform} {processor} {versions} {numba.config.BOUNDSCHECK}"

@@ -167,6 +167,6 @@ def address_of_array(typing_context: Any, array: Any) -> Any:
 
 
 def first_element(context: Any, builder: Any, kind: Any, array: Any) -> Any:
-    """A pointer to it, whether or not indices are checked."""
+    """A pointer to an array's first element, whether or not indices are checked."""
     is_checked = isinstance(kind, types.Array)
     return context.make_array(kind)(context, builder, array).data if is_checked else array

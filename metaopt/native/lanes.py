@@ -106,7 +106,7 @@ _load, _load_few = _loader(LANES), _loader(FEW_LANES)
 
 @inlined
 def lanes(array: Any, first: int) -> Any:
-    """The array needs room for all of them, which reading the last one checks in the tests."""
+    """LANES elements from `first` on. The last is also read alone, for the bounds check."""
     return _load(array, first, array[first + LANES - 1])
 
 

@@ -94,7 +94,7 @@ def allow_parallel_compiling() -> None:
 
 @contextmanager
 def _borrowed(effort: Effort) -> Iterator[_Tools]:
-    """They are used again, because llvmlite never frees passes."""
+    """Lend a set of tools. They are reused, because llvmlite never frees passes."""
     spare = _spare_tools[effort]
     with COMPILE_LOCK:
         tools = spare.pop() if spare else _Tools(_target_machine(effort.value), _quick_passes())
@@ -120,7 +120,7 @@ def _optimise(module: Any, entry: str, effort: Effort, tools: _Tools) -> None:
 
 @cache
 def bitcode_of(name: str, function: Kernel, is_inlined: bool) -> bytes:
-    """What is inlined is optimised now, since quick code gets little more."""
+    """A function's bitcode. One that is inlined is optimised now, as quick linking does little."""
 
     def build() -> bytes:
         module = kernel_module(name, function)

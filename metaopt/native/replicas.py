@@ -12,7 +12,7 @@ _CACHE_LINE = 64
 
 
 def replicas(block: Block, number: int) -> tuple[Any, Any]:
-    """Their addresses, and the memory, which must be kept. Their arrays start at 0."""
+    """The addresses of new copies with zeroed arrays, and their memory, which must be kept."""
     stride = -(-block.words.nbytes // _CACHE_LINE) * _CACHE_LINE
     if stride * number > MAX_REPLICA_BYTES:
         limit = MAX_REPLICA_BYTES >> 30

@@ -27,7 +27,7 @@ class Graph(AssignmentProblem):
 
 class Colouring(Assignment):
     conflicts: int
-    fewest: int  # conflicts that it has had with these colours
+    fewest: int  # the fewest conflicts that it has had with this number of colours
     around: Int32s  # for each vertex and colour, its neighbours of that colour
     conflicted: Int32s  # the vertices in conflict
     conflicted_at: Int32s  # the inverse
@@ -41,14 +41,14 @@ def _put_score(graph: Graph, colouring: Colouring, conflicts: int, scored: Any) 
 
 
 @inlined
-def _enter(colouring: Colouring, vertex: int) -> None:
+def _list_conflicted(colouring: Colouring, vertex: int) -> None:
     colouring.conflicted[colouring.conflicted_count] = vertex
     colouring.conflicted_at[vertex] = colouring.conflicted_count
     colouring.conflicted_count += 1
 
 
 @inlined
-def _leave(colouring: Colouring, vertex: int) -> None:
+def _unlist_conflicted(colouring: Colouring, vertex: int) -> None:
     colouring.conflicted_count -= 1
     last, at = colouring.conflicted[colouring.conflicted_count], colouring.conflicted_at[vertex]
     colouring.conflicted[at], colouring.conflicted_at[last] = last, at
@@ -58,7 +58,7 @@ def _leave(colouring: Colouring, vertex: int) -> None:
 def _least_used(
     search: AssignmentSearch, graph: Graph, colouring: Colouring, vertex: int, colour: int
 ) -> int:
-    """Around the vertex. The given colour wins ties, and then the lowest."""
+    """The colour least used around the vertex. The given one wins ties, and then the lowest."""
     row = vertex * graph.width
     for other in range(colouring.value_count):
         colour = other if colouring.around[row + other] < colouring.around[row + colour] else colour
@@ -86,7 +86,7 @@ def _colour_all(
             around[graph.adjacent[entry] * width + values[vertex]] += 1
     for vertex in range(search.size):
         if around[vertex * width + values[vertex]]:
-            _enter(colouring, vertex)
+            _list_conflicted(colouring, vertex)
     colouring.fewest = colouring.conflicts
     _put_score(graph, colouring, colouring.conflicts, colouring)
     search.steps += prices.ENTRY * (graph.starts[search.size] + 2 * search.size)
@@ -118,13 +118,13 @@ def assign(
         other = search.ints[index]
         own = around[other * width + colouring.values[other]]
         if own == 0:
-            _leave(colouring, other)
+            _unlist_conflicted(colouring, other)
         elif own == 1 and colouring.values[other] == new:
-            _enter(colouring, other)
+            _list_conflicted(colouring, other)
     if before and not after:
-        _leave(colouring, vertex)
+        _unlist_conflicted(colouring, vertex)
     elif after and not before:
-        _enter(colouring, vertex)
+        _list_conflicted(colouring, vertex)
     colouring.class_sizes[old] -= 1
     colouring.class_sizes[new] += 1
     colouring.conflicts += after - before
@@ -143,7 +143,7 @@ def probe(
 
 @outlined
 def _dissolve(search: AssignmentSearch, graph: Graph, colouring: Colouring, colour: int) -> None:
-    """The last colour takes its number, and its vertices take the colours that conflict least."""
+    """Drop a colour. The last one takes its number, and its vertices take the least used ones."""
     last, values = colouring.value_count - 1, colouring.values
     for vertex in range(search.size):
         if values[vertex] in (colour, last):
@@ -187,7 +187,7 @@ def burden(search: AssignmentSearch, graph: Graph, colouring: Colouring, vertex:
 def _allowed_gains(
     search: AssignmentSearch, graph: Graph, colouring: Colouring, vertex: int, first: int
 ) -> Any:
-    """For a vector of colours."""
+    """The vertex's gains for a vector of colours, with _NO_GAIN where a colour is not allowed."""
     row, own, colours = vertex * graph.width, colouring.values[vertex], lanes(graph.colours, first)
     gains = lanes(colouring.around, row + first) * -1 + colouring.around[row + own]
     is_allowed = lanes(search.banned_until, row + first) <= search.children

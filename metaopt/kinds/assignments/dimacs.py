@@ -43,7 +43,7 @@ def read_graph(document: Document) -> tuple[int, Any]:
 
 
 def _header(path: Path, text: str) -> tuple[int, int, int, int]:
-    """The vertices and the edges, its line, and where it ends."""
+    """The numbers of vertices and edges, the header's line, and where the header ends."""
     if not (found := _HEADER.search(text)):
         raise located(path, 1, "a graph needs a line such as `p edge VERTICES EDGES`")
     if early := re.search(r"(?im)^[ \t]*e[ \t]+\d", text[: found.start()]):

@@ -65,5 +65,7 @@ KIND = Assignments()
 
 def assignment_family(name: str, kernels: AssignmentKernels, **fields: Any) -> Family:
     shared: list[Any] = [look, moves.swap, runs.restore, runs.restart]
-    roles: Any = kernels | by_role(*shared, *[moves.present_pair] * ("pick_pair" in kernels))
+    if "pick_pair" in kernels:
+        shared.append(moves.present_pair)
+    roles: Any = kernels | by_role(*shared)
     return Family(name, kind=KIND, kernels=roles, **fields)

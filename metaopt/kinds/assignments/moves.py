@@ -19,7 +19,7 @@ def request_value(search: AssignmentSearch, position: int, value: int) -> None:
 
 @inlined
 def set_value(search: AssignmentSearch, position: int, value: int) -> int:
-    """At once. Gives the old value."""
+    """Change the value at once, without logging it. Gives the old value."""
     member = search.member
     old, member.values[position] = member.values[position], value
     if old != value:

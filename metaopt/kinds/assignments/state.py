@@ -35,7 +35,7 @@ class AssignmentProblem(Problem):
 
 
 class Assignment(Member):
-    value_count: int  # that it may still use
+    value_count: int  # how many values it may still use
     conflicted_count: int
     values: Int32s
 
@@ -50,7 +50,7 @@ class AssignmentSearch(Search):
     tighten: Setting
     pick_conflict: Setting
 
-    was_feasible: int  # the parent
+    was_feasible: int  # whether the parent was
     logged_values: Int32s  # for each logged move its new value, or once it is applied the old one
     ints: Int32s
     given: Int32s  # an assignment to start from for each run, or none

@@ -62,9 +62,8 @@ def new_problem(own: Any, values: int, **fields: Any) -> BlackBox:
     if is_quick(fields):
         (bits,) = random_solutions(np.random.default_rng(0), 1, size, 2)
         fields["scale"] = typical_loss(own, bits, lambda at: ((at,), [1 - bits.item(at)], (at,)))
-        fields["keeps_pulls"] = bool(
-            fields["scale"] and np.ndim(own.neighbours[0])
-        ) and _are_neighbours_complete(own, size)
+        could_keep = bool(fields["scale"] and np.ndim(own.neighbours[0]))
+        fields["keeps_pulls"] = could_keep and _are_neighbours_complete(own, size)
     return BlackBox(**fields, pulls_per_unit=_TYPICAL_PULL / (fields.get("scale") or 1.0))
 
 

@@ -47,7 +47,7 @@ def enter_bucket(search: BitSearch, position: int) -> None:
 
 @inlined
 def leave_bucket(search: BitSearch, position: int) -> bool:
-    """False if it is tabu, and so in none."""
+    """Take a position out of its bucket. False if it is tabu, and so in none."""
     buckets = search.buckets
     slot = buckets.slots[position]
     if slot == _TABU:
@@ -81,7 +81,7 @@ def _wait(search: BitSearch, position: int) -> None:
 
 @inlined
 def set_aside(search: BitSearch, position: int) -> None:
-    """For a position that is now tabu."""
+    """Move a position that is now tabu from its bucket to the ring."""
     buckets = search.buckets
     if leave_bucket(search, position):
         buckets.slots[position] = _TABU

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from metaopt.core import prices
-from metaopt.core.family import Instance, fingerprint, make_instance
+from metaopt.core.family import Instance, fingerprint, make_instance, scrambled
 from metaopt.core.state import NO_FALLBACK, UNLIMITED
 from metaopt.kinds.bits.clause_model import Clauses
 from metaopt.kinds.bits.moves import add_to_score
@@ -15,8 +15,9 @@ from metaopt.native.intrinsics import choose
 from metaopt.native.jit import inlined, outlined
 from metaopt.native.random import below
 
-_COUNT = (1 << 32) - 1
-_LEAST_STRESS, _STRESS_BITS = 1 << 12, 20  # each stress is larger than the last, for so many bits
+_COUNT_MASK = (1 << 32) - 1  # masks the count in an entry of `truths`
+# Each new stress is larger than the last. After growing by so many bits, all are scaled back.
+_LEAST_STRESS, _STRESS_BITS = 1 << 12, 20
 
 
 class Formula(BitProblem):
@@ -78,7 +79,7 @@ def new_problem(model: Clauses, form: type[Formula] = Formula, **own: Any) -> Fo
 
 def new_member(problem: Formula, upkeep: frozenset[str], **fields: Any) -> Assignment:
     clauses, listed = problem.clause_count, problem.clause_count * ("violations" in upkeep)
-    # Any exclusive or of variables is below this, so it can be an index where 0 is added.
+    # `_note_support` may add 0 at any exclusive or of variables, so all of those need room.
     counts = (1 << (problem.size - 1).bit_length()) * (1 + problem.has_hard)
     return Assignment(
         **fields,
@@ -185,7 +186,7 @@ def _note_support(
 ) -> None:
     """If these truths are a single variable, it has become (1) or ceased to be (-1) the only one
     that satisfies the clause."""
-    is_sole = truths & _COUNT == 1
+    is_sole = truths & _COUNT_MASK == 1
     if search.keeps_breaks:  # without a branch, which no CPU could predict
         _tally_in(member.breaks, problem, truths >> 32, clause, sign * is_sole)
     if search.keeps_strains:
@@ -220,7 +221,7 @@ def _classify(search: BitSearch, problem: Formula, member: Assignment) -> None:
 
 @outlined
 def _recount(search: BitSearch, problem: Formula, member: Assignment) -> None:
-    """Everything that follows from the bits and the weights."""
+    """Recompute everything that follows from the bits and the weights."""
     member.total, member.broken_hard = -problem.least_cost, 0
     member.firm_count = member.soft_count = member.improving_count = 0
     for index in range(search.size * (1 + problem.has_hard)):
@@ -292,7 +293,7 @@ def tally(
     cost, hard, first, last = 0, 0, problem.starts[code], problem.starts[code + 1]
     for entry in range(first, last):
         clause = problem.occurrences[entry]
-        counted = member.truths[clause] & _COUNT == true
+        counted = member.truths[clause] & _COUNT_MASK == true
         cost += counted * _cost(problem, clause)
         hard += counted & _is_hard(problem, clause)
     search.steps += 2 * prices.BRANCH + prices.ENTRY * (last - first)
@@ -322,7 +323,9 @@ def slack(search: BitSearch, problem: Formula, member: Assignment) -> float:
 
 
 @inlined
-def _pressing(search: BitSearch, problem: Formula, member: Assignment) -> tuple[int, int, int]:
+def _clauses_to_mend(
+    search: BitSearch, problem: Formula, member: Assignment
+) -> tuple[int, int, int]:
     """The firm clauses in `falsified`, or else the soft ones: the first, the step, the count."""
     if (problem.has_hard or search.keeps_hardness) and member.firm_count:
         return 0, 1, member.firm_count
@@ -331,7 +334,7 @@ def _pressing(search: BitSearch, problem: Formula, member: Assignment) -> tuple[
 
 @inlined
 def pick_clause(search: BitSearch, problem: Formula, member: Assignment) -> int:
-    first, step, count = _pressing(search, problem, member)
+    first, step, count = _clauses_to_mend(search, problem, member)
     return int(member.falsified[first + step * below(search, count)]) if count else -1
 
 
@@ -368,7 +371,7 @@ def weight_of(search: BitSearch, problem: Formula, member: Assignment, clause: i
 
 
 def raise_weights(search: BitSearch, problem: Formula, member: Assignment, cap: float) -> None:
-    first, step, count = _pressing(search, problem, member)
+    first, step, count = _clauses_to_mend(search, problem, member)
     for index in range(count):
         clause = member.falsified[first + step * index]
         rise = _first_weight(search, problem, member, clause)
@@ -403,7 +406,7 @@ def stress(
 ) -> None:
     member.next_stress *= 1.0 + rate
     member.stresses[clause] += int(member.next_stress)
-    if member.truths[clause] & _COUNT == 1:
+    if member.truths[clause] & _COUNT_MASK == 1:
         member.strains[member.truths[clause] >> 32] += int(member.next_stress)
     if member.next_stress > _LEAST_STRESS << _STRESS_BITS:
         for each in range(problem.clause_count):
@@ -431,9 +434,9 @@ KERNELS = BitKernels(
 
 
 def build(model: Clauses, problem: Formula, divisor: int = 1) -> Instance:
-    # Sums of scrambled codes, so that the order of the clauses does not matter.
-    scrambled = np.arange(1, 2 * model.size + 1) * 0x5851F42D4C957F2D
     instance = make_instance(problem, model, 0, model.clause_count, divisor=divisor)
-    sums = np.add.reduceat((scrambled ^ scrambled >> 29)[model.codes], model.clause_starts[:-1])
+    # One hash for each clause, sorted so that the order of the clauses does not matter.
+    hashes = scrambled(np.arange(2 * model.size))
+    sums = np.add.reduceat(hashes[model.codes], model.clause_starts[:-1])
     instance.fingerprint = fingerprint(model.size, np.sort(sums ^ model.weight))
     return instance

@@ -87,5 +87,5 @@ KIND = Bits()
 def bit_family(name: str, kernels: BitKernels, **fields: Any) -> Family:
     roles: Any = kernels | by_role(look, runs.restore, runs.restart)
     # hBOA would not see a violation that a total hides.
-    fields.setdefault("solvers", tuple(_SOLVERS)[: 1 if "violation" in kernels else None])
+    fields.setdefault("solvers", ("ga",) if "violation" in kernels else tuple(_SOLVERS))
     return Family(name, kind=KIND, kernels=roles, **fields)

@@ -111,7 +111,7 @@ class BinaryProgram:
         return np.maximum(sizes / np.diff(self.row_starts).clip(1), 1)
 
     def _reduced_costs(self) -> Any:
-        """Under prices for the rows that subgradient steps find for the linear relaxation."""
+        """The linear relaxation's reduced costs, with the rows' prices from subgradient steps."""
         typical = self.typical()
         share, lower, upper = (
             self.coefficient / typical[self.row],

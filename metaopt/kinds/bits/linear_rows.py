@@ -48,9 +48,8 @@ class Rows(BitProblem):
     column_starts: Int32s  # for each variable and sort of row
     row_by_column: Int32s
     coefficient_by_column: Int64s
-    clashes: (
-        Int32s  # in a conflict: 4 times the other variable, 2 times its bad value, and this one's
-    )
+    # For a conflict's entry: 4 * the other variable + 2 * its ruled-out value + this one's.
+    clashes: Int32s
 
 
 class Point(BitString):
@@ -75,7 +74,7 @@ def _one_sided(model: BinaryProgram) -> BinaryProgram:
 
 
 def _conflicts(rows: BinaryProgram) -> tuple[Any, Any]:
-    """Which rows they are, and `clashes` for each entry."""
+    """Which rows are conflicts, and `clashes` for each entry."""
     values, entries = rows.coefficient, np.arange(len(rows.coefficient))
     is_pair = (np.diff(rows.row_starts) == 2) & (rows.activity(np.abs(values)) == 2)
     is_conflict = is_pair & (rows.upper == rows.activity(values.clip(0)) - 1)
@@ -168,7 +167,7 @@ def _relief(problem: Rows, row: int, activity: int, step: int) -> int:
 
 @outlined
 def _add_scores(search: BitSearch, problem: Rows, member: Point, row: int, weight: int) -> None:
-    """The row's part in its variables' scores, at that weight."""
+    """Add the row's part to its variables' scores, at that weight."""
     first, end = problem.row_starts[row], problem.row_starts[row + 1]
     activity = _activity(problem, member, row)
     if problem.sorts[row] == _LONG or _is_safe(problem, row, activity):
@@ -183,7 +182,7 @@ def _add_scores(search: BitSearch, problem: Rows, member: Point, row: int, weigh
 def _follow_scores(
     search: BitSearch, problem: Rows, member: Point, row: int, old: int, flipped: int
 ) -> None:
-    """Those of the row's other variables, now that its activity has changed."""
+    """Update the scores of the row's other variables, now that its activity has changed."""
     first, end, new = problem.row_starts[row], problem.row_starts[row + 1], member.activity[row]
     if _is_safe(problem, row, old) and _is_safe(problem, row, new):
         return

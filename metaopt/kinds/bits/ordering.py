@@ -26,7 +26,7 @@ def _toggle_entry(search: BitSearch, feature: int, bit: int, rank: int) -> None:
 
 @inlined
 def reorder(search: BitSearch, position: int) -> None:
-    """Follow a flip."""
+    """Update the sets after a flip."""
     for index in range(search.ordered_count):
         feature = search.ordered_features[index]
         rank = search.features.rank_of[feature * search.size + position]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from metaopt.errors import InputError, located
-from metaopt.kinds.bits.linear_model import LARGEST_SUM, BinaryProgram
+from metaopt.kinds.bits.linear_model import LARGEST_SUM
 from metaopt.problems.documents import Document
 
 # For each of HiGHS's formats: a file's first line, one that comes later, and its last
@@ -41,18 +41,15 @@ def resembles(document: Document) -> bool:
     return _format_of(document) is not None
 
 
-def read_program(document: Document) -> BinaryProgram:
+def read_arguments(document: Document) -> dict[str, Any]:
+    """The keyword arguments of the file's `BinaryProgram`."""
     if (name := _format_of(document)) is None:
         raise located(document.path, 1, "this is not in the format MPS, LP or OPB")
-    fields = _read_opb(document) if name == "opb" else _read_by_highs(document, name)
-    try:
-        return BinaryProgram(**fields)
-    except InputError as error:
-        raise located(document.path, None, str(error)) from None
+    return _read_opb(document) if name == "opb" else _read_by_highs(document, name)
 
 
 def _without_title(document: Document, name: str) -> str:
-    """With as many lines, so that HiGHS's messages name the right one."""
+    """The text with its title blanked out, so that HiGHS's line numbers stay right."""
     text, (start, _, end) = document.text, _MARKS[name]
     if not _start_of(rf"{end}\s*$", text):
         cause = f"the line {end!r} is missing, so the file may have been cut short"
@@ -104,9 +101,9 @@ def _check_log(path: Path, log: str, has_failed: bool) -> None:
     """HiGHS only warns where it leaves a part of the model out."""
     pattern = r"^ERROR:\s*(.*)" if has_failed else r"^WARNING:\s*(.*\bignored\b.*)"
     if found := re.search(rf"{pattern}(?:\s*-->\s*:(\d+))?", log, re.MULTILINE):
-        cause = found[1][:200] + " by HiGHS's reader, which would change the model" * (
-            not has_failed
-        )
+        cause = found[1][:200]
+        if not has_failed:
+            cause += " by HiGHS's reader, which would change the model"
         raise located(path, int(found[2]) if found[2] else None, cause)
     if has_failed:
         raise located(path, None, "HiGHS cannot read this file")

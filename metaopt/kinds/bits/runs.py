@@ -17,7 +17,7 @@ STARTS = ("zeros", "ones", "random")
 CROSSOVERS = ("uniform", "one-point", "two-point")
 _RANDOM = STARTS.index("random")
 _UNIFORM, _, _TWO_POINT = range(len(CROSSOVERS))
-_UNKNOWN = 1
+_FIRST_UNREST = 1  # of a position that has no hint yet
 
 
 def begin(search: BitSearch) -> None:
@@ -27,14 +27,14 @@ def begin(search: BitSearch) -> None:
     for position in range(size if search.keeps_best else 0):
         search.best[search.run * size + position] = search.problem.fallback & 1
     for position in range(size if search.keeps_unrest else 0):
-        search.unrest[position] = _UNKNOWN
+        search.unrest[position] = _FIRST_UNREST
     for position in range(size if search.keeps_tabu else 0):
         search.free_at[position] = 0
 
 
 @outlined
 def set_up_string(search: BitSearch) -> None:
-    """All that follows from the member's bits."""
+    """Compute all that follows from the member's bits."""
     if search.keeps_partition:
         partition(search.member, search.size)
     if search.keeps_order:
@@ -56,7 +56,7 @@ def create(search: BitSearch, start: int) -> None:
 
 
 def record(search: BitSearch) -> None:
-    """It replays the trail of flips where that is whole."""
+    """Keep the child as the best: by replaying the trail if it is complete, or else by copying."""
     best, first, unapplied = search.best, search.run * search.size, search.applied
     if search.keeps_alone and search.trail_length <= search.size:
         unapplied = 0

@@ -26,9 +26,7 @@ class BitKernels(TypedDict, total=False):
     repair: Callable[..., None]  # make the child feasible and maximal
     merge: Callable[..., None]  # flip the clusters that gain, given `search.merged`
     outcome: Callable[..., float]  # (test): how well the member does on it, in 0..1
-    cheapness: Callable[
-        ..., float
-    ]  # (position): 1 over its cost on its dearer side, in typical moves
+    cheapness: Callable[..., float]  # (position): 1 over its dearer side's cost, in typical moves
     saving: Callable[..., float]  # (position); a family with it keeps the member's `costly`
     pick_near: Callable[..., int]  # (position): one that interacts with it
     disturb: Callable[..., None]  # (position): add 1 to `search.unrest` at each of those

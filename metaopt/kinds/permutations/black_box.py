@@ -69,14 +69,14 @@ def new_member(problem: BlackBox, upkeep: frozenset[str], **fields: Any) -> Argu
 
 
 @inlined
-def _note_in_step(member: Argument) -> None:
+def _mark_copy_current(member: Argument) -> None:
     member.is_moved = member.known_swap = 0
 
 
 def reset(search: OrderSearch, problem: BlackBox, member: Argument) -> None:
     if not search.black_box:
         copy_afresh(search, problem, member, member.order)
-        _note_in_step(member)
+        _mark_copy_current(member)
 
 
 @inlined
@@ -113,7 +113,7 @@ def _catch_up(search: OrderSearch, problem: BlackBox, member: Argument) -> None:
         place = search.spare[index]
         while member.copy[place] != member.order[place]:
             _swap_copied(search, problem, member, place, member.place[member.copy[place]])
-    _note_in_step(member)
+    _mark_copy_current(member)
 
 
 def evaluate(search: OrderSearch, problem: BlackBox, member: Argument) -> None:
@@ -196,7 +196,7 @@ def violation(search: OrderSearch, problem: BlackBox, member: Argument) -> float
 
 
 def pair_slot(problem: BlackBox, one: int, other: int) -> int:
-    """In a long permutation, pairs share places."""
+    """A pair's index in `banned_until`. In a long permutation, several pairs share one."""
     later = max(one, other)
     return ((later * (later - 1) >> 1) + min(one, other)) & (problem.pair_count - 1)
 

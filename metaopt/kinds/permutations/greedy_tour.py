@@ -25,7 +25,7 @@ def _link(search: OrderSearch, city: int, other: int) -> None:
 
 @inlined
 def _form_paths(search: OrderSearch, problem: Map) -> None:
-    """An asymmetric tour gets none, and so goes by nearest neighbours."""
+    """Link the shortest edges into paths. An asymmetric tour gets none, and goes by nearness."""
     links = search.ints
     for city in range(search.size):
         at = WORDS_PER_CITY * city
@@ -48,7 +48,7 @@ def _form_paths(search: OrderSearch, problem: Map) -> None:
 
 @inlined
 def _nearest_end(search: OrderSearch, problem: Map, tour: Ordering, visited: int) -> int:
-    """Of the unvisited. It is sought from the last city outwards, through the neighbour lists."""
+    """The nearest unvisited end of a path, sought outwards through the neighbour lists."""
     city, queue, found, least = tour.order[visited - 1], search.spare, -1, 0
     queue[0], head, tail = city, 0, 1
     search.stamp += 1

@@ -84,9 +84,10 @@ KIND = Permutations()
 
 def order_family(name: str, kernels: OrderKernels, **fields: Any) -> Family:
     shared: list[Any] = [moves.look, moves.swap, moves.swap_gain, runs.restore, runs.restart]
-    shared += [moves.pick_close] * ("model" in fields) + [moves.present_pair] * (
-        "pick_pair" in kernels
-    )
+    if "model" in fields:  # a user's own problem has no lists of near items
+        shared.append(moves.pick_close)
+    if "pick_pair" in kernels:
+        shared.append(moves.present_pair)
     roles: Any = kernels | by_role(*shared)
     usual: dict[str, Any] = {"new_member": room.new_member, "budget_per_bit": 2000}
     return Family(name, kind=KIND, kernels=roles, **usual | fields)

@@ -37,7 +37,7 @@ def plan(search: OrderSearch, move: int, first: int, middle: int, last: int) -> 
 
 @inlined
 def log_items(search: OrderSearch, one: int, other: int) -> None:
-    """They stand for the planned move."""
+    """Log two items, which stand for the planned move."""
     request_move(search, one)
     request_move(search, other)
 
@@ -54,7 +54,7 @@ def _plan_swap(search: OrderSearch, one: int, other: int) -> None:
 
 @inlined
 def swapped_places(search: OrderSearch) -> tuple[int, int]:
-    """If the planned move comes to one swap; otherwise -1."""
+    """The two places, if the planned move amounts to one swap; otherwise -1 twice."""
     first, last = search.first, search.last - (search.move != SWAP)
     is_swap = search.move == SWAP or last - first <= 1 + (search.move == REVERSAL)
     return (first, last) if is_swap else (-1, -1)
@@ -75,7 +75,7 @@ def _known_total(search: OrderSearch) -> int:
 
 @inlined
 def rearrange(search: OrderSearch) -> None:
-    """By the planned move."""
+    """Make the planned move."""
     first, middle, last = search.first, search.middle, search.last
     wake_around(search, first)
     wake_around(search, last)
@@ -142,7 +142,7 @@ def swap_gain(search: OrderSearch, one: int, other: int) -> float:
 
 
 def pick_close(search: OrderSearch, problem: OrderProblem, item: int) -> int:
-    """The closest are the likeliest."""
+    """Draw one of the item's neighbours. The closest are the likeliest."""
     rank = min(below(search, problem.near_count), below(search, problem.near_count))
     return int(problem.near[item * problem.near_count + rank])
 

@@ -41,7 +41,7 @@ class Strips(Block):
 
 @inlined
 def _enter(problem: Map, city: int, other: int, length: int) -> None:
-    """In place of the last of the city's neighbours, and then in order."""
+    """Insert `other` into the city's sorted neighbours, and drop the farthest."""
     first = city * problem.near_count
     at = first + problem.near_count - 1
     while at > first and problem.near_distances[at - 1] > length:
@@ -78,7 +78,7 @@ def _try_neighbour(
 def _scan_strip(
     problem: Map, strips: Strips, city: int, strip: int, side: int, least: float
 ) -> None:
-    """None of its cities is nearer than `least`."""
+    """Try the strip's cities as neighbours. None of them is nearer than `least`."""
     first, height = strip * strips.length, problem.points[3 * city + 1]
     end = min(first + strips.length, problem.size)
     above, count = first, end - first
@@ -141,7 +141,7 @@ def set_up(problem: Map, strips: Strips) -> None:
 
 
 def _stable_order(lengths: Any) -> Any:
-    """Several times sooner than NumPy's own."""
+    """A stable argsort that is several times faster than NumPy's."""
     count = len(lengths)
     return np.sort(lengths.clip(-(2**37), 2**37) * count + np.arange(count)) % count
 

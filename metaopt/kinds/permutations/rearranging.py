@@ -10,7 +10,7 @@ from metaopt.native.jit import inlined, outlined
 
 @inlined
 def wrapped(place: int, size: int) -> int:
-    """For a place at most one round outside."""
+    """`place % size`, for a place that is at most one round outside."""
     return int(place + choose(place < 0, size, 0) - choose(place >= size, size, 0))
 
 
@@ -68,7 +68,7 @@ def note_moved(search: OrderSearch, first: int, end: int) -> None:
 
 @inlined
 def will_change(search: OrderSearch, first: int, count: int) -> None:
-    """So many places from the first, going round."""
+    """Note and save `count` places from `first`, going round, before they change."""
     note_moved(search, first, first + count)
     if search.keeps_alone and search.may_reject:
         _save(search, first, min(first + count, search.size))
@@ -127,7 +127,7 @@ def _reverse_round(search: OrderSearch, first: int, count: int) -> None:
 
 @inlined
 def reverse(search: OrderSearch, first: int, last: int) -> None:
-    """Between two cuts. Where it makes no difference, the shorter side is reversed."""
+    """Reverse the stretch between two cuts, or the rest if that is equivalent and shorter."""
     count = last - first
     if search.problem.is_reversible and 2 * count > search.size:
         first, count = wrapped(last, search.size), search.size - count
@@ -154,7 +154,7 @@ def exchange(search: OrderSearch, first: int, middle: int, last: int) -> None:
 
 @outlined
 def shift(search: OrderSearch, place: int, target: int) -> None:
-    """One item. Those outside the two places stay where they are, even in a cycle."""
+    """Move one item to `target`. Those outside the two places stay put, even in a cycle."""
     item, step = search.member.order[place], 1 if target > place else -1
     will_change(search, min(place, target), abs(target - place) + 1)
     for between in range(place, target, step):

@@ -51,7 +51,7 @@ class OrderProblem(Problem):
 class Ordering(Member):
     is_stale: int  # `total` has not followed the last moves
     is_moved: int  # set by every move, for a family whose state catches up only when it is read
-    moved_first: int  # and between which cuts
+    moved_first: int  # the moves since then lie between this cut and `moved_end`
     moved_end: int
     is_unsearched: int  # no local search has been through it yet
     order: Int32s  # the item in each place

@@ -61,7 +61,7 @@ def _add_product(search: OrderSearch, plant: Plant, layout: Layout) -> None:
 
 @inlined
 def _follow_product(search: OrderSearch, plant: Plant, layout: Layout) -> None:
-    """The same product, in the changes of swaps."""
+    """Update `changes` for the product that `_add_product` added."""
     width, changes, pulls = plant.width, layout.changes, layout.pulls
     for place in range(search.size):
         pulls[2 * width + place] = pulls[width + layout.tabled[place]]
@@ -156,7 +156,7 @@ def reset(search: OrderSearch, plant: Plant, layout: Layout) -> None:
 
 @inlined
 def _is_banned(search: OrderSearch, layout: Layout, place: int, other: int) -> bool:
-    """Only if both items would return."""
+    """A swap is banned only if both items would return to places that they are banned from."""
     one = search.banned_until[place * search.size + layout.order[other]]
     two = search.banned_until[other * search.size + layout.order[place]]
     return bool(min(one, two) > search.children)

@@ -1,1 +1,1 @@
-"""The genetic algorithm on bit strings."""
+"""The genetic algorithm on any kind of solution."""

@@ -6,10 +6,9 @@ from typing import Any
 import numpy as np
 
 from metaopt.native.lanes import LANES
-from metaopt.solvers.ga.settings import MODELS
+from metaopt.solvers.ga.settings import GENERATIONAL
 from metaopt.solvers.ga.state import NOISE_QUANTILES, Batch
 
-_GENERATIONAL = MODELS.index("generational")
 _RESULTS = "totals excesses children looks moves steps trace_lengths found_at found_steps at_bound"
 
 
@@ -19,8 +18,8 @@ def _quantiles() -> Any:
 
 
 def slot_count(population: int, model: int) -> int:
-    """With the spare members that children are made in."""
-    return population + (population if model == _GENERATIONAL else 1) * (population > 1)
+    """The number of members, including the spare ones that children are made in."""
+    return population + (population if model == GENERATIONAL else 1) * (population > 1)
 
 
 def new_batch(settings: dict[str, Any], slots: Any, runs: int, **fields: Any) -> Batch:

@@ -13,7 +13,7 @@ from metaopt.solvers.ga.settings import ACCEPTANCES
 from metaopt.solvers.ga.state import NOISE_QUANTILES, Batch
 
 _NOT_WORSE, _ANNEALED, _BETTER, ALWAYS = range(len(ACCEPTANCES))
-_TICKS = 128
+_TICKS = 128  # updates of the progress and the temperature in a run
 SCALE_SAMPLES = 32
 
 

@@ -31,11 +31,10 @@ from metaopt.solvers.ga.population import (
     set_fitness,
     worst_member,
 )
-from metaopt.solvers.ga.settings import MODELS, REPLACEMENTS
+from metaopt.solvers.ga.settings import GENERATIONAL, REPLACEMENTS
 from metaopt.solvers.ga.state import Batch
 
 _WORST, _PARENT, _RANDOM = range(len(REPLACEMENTS))
-_GENERATIONAL = MODELS.index("generational")
 
 
 @outlined
@@ -154,7 +153,7 @@ def run_population(batch: Batch, search: Search) -> None:
     for run in range(batch.runs):
         begin_run(batch, search, run)
         if fill_population(batch, search):
-            if batch.model == _GENERATIONAL:
+            if batch.model == GENERATIONAL:
                 _replace_by_generations(batch, search)
             else:
                 _replace_one_by_one(batch, search)

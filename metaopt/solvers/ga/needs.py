@@ -31,7 +31,7 @@ class Needs(NamedTuple):
 
 
 def standing_kernels(family: Family, *, selects: bool) -> Kernels:
-    """Those that a run calls whatever its program. It `selects` by a scheme that reads tests."""
+    """The kernels that every run calls. `selects` says that its selection scheme reads tests."""
     assert family.kind
     roles = (*family.kind.family_roles, "violation", *["outcome"] * selects)
     own = {role: family.kernels[role] for role in roles if role in family.kernels}

@@ -12,6 +12,7 @@ _ANNEALED = {"acceptance": ("annealed",)}
 
 # Kernels know a choice by its place in these lists.
 MODELS = ("steady-state", "generational")
+GENERATIONAL = MODELS.index("generational")
 SELECTIONS = tuple(schemes.SCHEMES)
 DIRECT_SELECTIONS = SELECTIONS[:2]  # the others draw a generation's parents at once
 REPLACEMENTS = ("worst", "parent", "random")

@@ -31,7 +31,7 @@ from metaopt.solvers.interface import OUTCOME, Budget, Outcomes, Run, Solver
 
 _LEAST_PER_POSITION = 20
 _WORK_PER_EVALUATION = 2  # roughly, for a compiled objective
-_CHEAP_SIZE = 250  # beyond this, copying and crossing solutions outweigh that
+_CHEAP_SIZE = 250  # beyond this size, copying and crossing solutions cost more than scoring them
 _WORK_PER_PYTHON_CALL = 300
 _CHEAP_CALL, _CHEAP_POSITION = 4e-6, 8e-9  # seconds, when it is called from Python
 _USUAL_POPULATION = 50
@@ -40,7 +40,7 @@ _LONG_RUN = 0.01 * prices.STEPS_PER_SECOND / prices.UNIT  # it repays compiling 
 
 @dataclass
 class SearchRun(Run):
-    moves: int  # that its children were made by
+    moves: int  # made in all of its children
     looks: int  # scores that the operator read inside children
     is_optimal: bool = False  # nothing can be better, so the run stopped
 
@@ -114,12 +114,8 @@ class GeneticAlgorithm(Solver):
         work: float = budget.for_size(self.size)
         if not self.family.compiled:
             work *= _WORK_PER_PYTHON_CALL
-        elif self.family.black_box:
-            work *= (
-                1
-                if budget.cost == "work"
-                else self.evaluation_steps("work", self.size) / prices.UNIT
-            )
+        elif budget.cost != "work" and self.family.black_box:
+            work *= self.evaluation_steps("work", self.size) / prices.UNIT
         elif budget.cost != "work":
             work *= _WORK_PER_EVALUATION * max(self.size / _CHEAP_SIZE, 1)
         return work * prices.UNIT / prices.STEPS_PER_SECOND
@@ -265,7 +261,7 @@ class GeneticAlgorithm(Solver):
             yield rows, space, stopwatch
 
     def _rescore(self, space: Workspace, trials: Sequence[Trial], seed: int) -> None:
-        """The best value seen has had luck with noise, or gathered the rounding of deltas."""
+        """Score each best solution afresh, since noise or rounded deltas may have flattered it."""
         seen, solutions = decode_reals(space.batch.totals), self.kind.solutions(space.search)
         for at in np.flatnonzero(space.batch.excesses == 0).tolist():
             instance, repeat, _ = trials[at]

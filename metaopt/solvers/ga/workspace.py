@@ -28,14 +28,14 @@ from metaopt.solvers.interface import Budget
 if TYPE_CHECKING:
     from metaopt.solvers.ga.solver import GeneticAlgorithm
 
-_COMPILING_SECONDS = 1.0  # of quick code, after which the whole loop is likely to pay
+_COMPILING_SECONDS = 1.0  # once quick code has run this long, compiling the whole loop should pay
 _NO_FEATURES = Features()
 _background = ThreadPoolExecutor()
 
 
 @dataclass
 class _Usage:
-    """Of one program's quick code, which serves until the whole loop has been compiled."""
+    """How long a program's quick code has run. It serves until the whole loop is compiled."""
 
     seconds: float = 0.0
     whole: Future[CompiledProgram] | None = None
@@ -54,7 +54,7 @@ def _usage(*code: object) -> _Usage:
 class Workspace:
     """Memory for runs on instances of one shape. It owns everything that the blocks point to.
 
-    When `solving`, the runs keep their solutions. `fields` are more for the kind's `Search`.
+    When `solving`, the runs keep their solutions. `fields` go to the kind's `Search`.
     """
 
     def __init__(

@@ -14,6 +14,7 @@ from metaopt.core.family import (
     fingerprint,
     make_instance,
     random_pairs,
+    scrambled,
     size_option,
 )
 from metaopt.errors import InputError, located
@@ -32,11 +33,10 @@ def build(model: BinaryProgram) -> Instance:
     least, most = (model.activity(each) for each in (entries.clip(None, 0), entries.clip(0)))
     for row in np.flatnonzero(np.maximum(model.lower, least) > np.minimum(model.upper, most))[:1]:
         raise InputError(f"no values of the variables can satisfy constraint {row + 1}")
-    # Sums of scrambled entries, so that the order of the rows does not matter.
-    scrambled = (model.column + 1) * 0x5851F42D4C957F2D
-    rows = model.activity((scrambled ^ scrambled >> 29) * entries) ^ model.lower ^ model.upper * 3
+    # One hash for each row, sorted so that the order of the rows does not matter.
+    rows = model.activity(scrambled(model.column) * entries) ^ model.lower ^ model.upper * 3
     key, problem = fingerprint(model.cost, np.sort(rows)), linear_rows.new_problem(model)
-    # Through a copy, since the block's rows are not the model's.
+    # `make_instance` would replace the model's rows by the one-sided ones, so it gets a copy.
     instance = make_instance(
         problem,
         copy(model),
@@ -49,8 +49,10 @@ def build(model: BinaryProgram) -> Instance:
 
 
 def read(document: Document) -> list[Instance]:
-    model = program_files.read_program(document)
+    arguments = program_files.read_arguments(document)
     try:
+        model = BinaryProgram(**arguments)
+        del arguments  # they may be large
         return [build(model)]
     except InputError as error:
         raise located(document.path, None, str(error)) from None
@@ -98,7 +100,8 @@ def draw(rng: np.random.Generator, size: int, model: str) -> Instance:
 def _favourites(instance: Instance, work: float) -> list[str]:
     """A cut on the objective suits programs that only count, such as independent sets."""
     is_counting = instance.problem.is_unit and np.ptp(instance.model.cost) == 0
-    return ["objective-cut", "weighted-rows"][:: 1 if is_counting else -1]
+    names = ["objective-cut", "weighted-rows"]
+    return names if is_counting else names[::-1]
 
 
 def _solution_file(instance: Instance, solution: str, value: float) -> str:

@@ -193,7 +193,7 @@ def _tightest_rows(problem: Items, member: Packing) -> tuple[int, int]:
 
 @inlined
 def _mark_fitting(search: BitSearch, problem: Items, member: Packing) -> None:
-    """The ranks of the items that are left out and would fit. Two rows rule out most."""
+    """Mark the ranks of the unpacked items that fit the two tightest rows."""
     size, rows = search.size, _tightest_rows(problem, member)
     for first in range(0, size, LANES):
         fits = lanes(member.bits, first) == 0

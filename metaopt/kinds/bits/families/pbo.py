@@ -19,7 +19,8 @@ from metaopt.parameters import Parameter
 from metaopt.problems.user_class import BUDGET_PER_BIT, UserClass, build
 
 Key = tuple[int, int, int]  # function, instance, size
-# The others only permute the bits, which leaves most optima at all zeros or all ones.
+# The instances that mask the bits. Later ones only permute them, which leaves most optima at all
+# zeros or all ones.
 _MASKED = range(2, 51)
 _QUEENS, _CONCATENATED_TRAP = 23, 24
 

@@ -31,7 +31,7 @@ from metaopt.problems.documents import Document
 from metaopt.problems.tokens import Tokens
 
 _HEADROOM = 4  # a cut's terms are twice its weights, and each is seen from both ends
-_SCANNED_FOR_A_NEIGHBOUR = 100  # positions, in the time that one takes to change its bucket
+_SCANNED_FOR_A_NEIGHBOUR = 100  # positions that can be scanned while one changes its bucket
 _WIDEST_SPAN, _MOST_BUCKETED = 256, 1 << 28
 
 
@@ -61,7 +61,7 @@ class Quadratic:
         return model
 
     def sums(self, entries: Any) -> Any:
-        """Over each position's neighbours."""
+        """For each position, the sum of the entries of its neighbours."""
         sums, starts = np.zeros(self.size, entries.dtype), self.starts
         sums[starts[1:] > starts[:-1]] = np.add.reduceat(entries, np.unique(starts)[:-1])
         return sums

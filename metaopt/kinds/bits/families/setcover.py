@@ -104,7 +104,7 @@ def cheapness(search: BitSearch, problem: Cover, member: Assignment, column: int
 
 @inlined
 def _cheapest_column(search: BitSearch, problem: Cover, member: Assignment, row: int) -> int:
-    """By cost for each row that it newly covers. -1 if the budget runs out."""
+    """The row's column that costs least for each newly covered row. -1 if the budget runs out."""
     cheapest, most = -1, 0.0
     for entry in range(start_of(problem, row), start_of(problem, row + 1)):
         if not spend_looks(search, 1):

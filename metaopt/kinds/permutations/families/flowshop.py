@@ -73,7 +73,7 @@ def new_problem(model: Jobs) -> Shop:
 
 @outlined
 def _makespan(search: OrderSearch, shop: Shop, member: Ordering, count: int) -> int:
-    """Of the first so many jobs."""
+    """The makespan of the first `count` jobs."""
     free, end = search.longs, 0
     for machine in range(shop.machines):
         free[machine] = 0
