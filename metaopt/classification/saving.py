@@ -14,10 +14,10 @@ from metaopt.problems.datasets import Dataset
 from metaopt.problems.documents import Document
 from metaopt.solvers.moses.formulas import Formula
 from metaopt.tables.numerals import spelt_plainly
-from metaopt.tables.settings import DECIMAL, HEADER, MISSING, SPELLINGS, TOTALS
+from metaopt.tables.settings import MODEL_SETTINGS
 from metaopt.tables.table import Table
 
-READ_SETTINGS = (HEADER, DECIMAL, TOTALS, SPELLINGS, MISSING)
+READ_SETTINGS = MODEL_SETTINGS
 
 
 @dataclass(frozen=True)

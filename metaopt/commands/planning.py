@@ -42,6 +42,8 @@ def with_call_limit(options: Options, max_evaluations: Any) -> tuple[Options, in
 
 def check_calls(job: Job, limit: int | None) -> None:
     """Raises InputError if `limit` allows too few calls for any search."""
+    if limit and job.problems.levels > 1:
+        raise InputError("--max-evaluations needs runs of one length; give --time, or levels=1")
     if limit and limit < (needed := _fewest_calls(job)):
         remedy = "raise --max-evaluations" + ", or shorten the runs" * job.is_budget_given
         raise InputError(f"the shortest search of this class takes {needed:,} calls; {remedy}")

@@ -33,7 +33,7 @@ from metaopt.validation.held_out import HeldOutTest
 from metaopt.validation.results import Validation
 
 _REPEATED = ("problem", "test", "optima", "target", "solver", "preset", "budget", "cost")
-_REVISION = 2  # it rises when a seed comes to give another training
+_REVISION = 3  # it rises when a seed comes to give another training
 _HURRIED_PROBE = 10
 
 

@@ -13,7 +13,7 @@ from metaopt.selection.lexicase import choose_by_lexicase
 from metaopt.selection.state import Selection
 
 MAX_OUTCOMES = 1 << 28
-_SWITCH = ("false", "true")
+SWITCH = ("false", "true")
 _DRIVERS = {
     "score": "the plain fitness",
     "sharing": "the shared fitness",
@@ -90,7 +90,7 @@ PARAMETERS: Space = (
     ),
     Parameter("clustering", "k-means", "of the tests", CLUSTERINGS),
     *(
-        Parameter(f"drive_{name}", _SWITCH[name in ("score", "doc")], f"combine {meaning}", _SWITCH)
+        Parameter(f"drive_{name}", SWITCH[name in ("score", "doc")], f"combine {meaning}", SWITCH)
         for name, meaning in _DRIVERS.items()
     ),
 )

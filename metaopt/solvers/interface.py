@@ -364,8 +364,7 @@ class Solver(ABC):
                 alike = np.flatnonzero(lengths == length).tolist()
                 longer = budget.times(length) if length > 1 else budget
                 part = self.score(program, values, [trials[at] for at in alike], longer, seed)
-                for name in ("value", "evaluations") if length > 1 else ():
-                    part[name] /= length
+                part["value"] /= length
                 outcomes[alike] = part
         outcomes["calls"][:1] = count.calls
         return outcomes

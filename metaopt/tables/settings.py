@@ -17,6 +17,7 @@ ESCAPES = Parameter(
     "escapes", AUTO, "whether `\\n` in a case is a line end", (AUTO, "true", "false")
 )
 PARAMETERS = (HEADER, DECIMAL, TOTALS, SPELLINGS, MISSING, TEXT, ESCAPES)
+MODEL_SETTINGS = (HEADER, DECIMAL, TOTALS, SPELLINGS, MISSING)  # for new rows of a saved model
 CASE_SETTINGS = (HEADER, DECIMAL, TOTALS, ESCAPES)
 
 

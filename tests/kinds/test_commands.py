@@ -31,3 +31,10 @@ def test_a_trained_operator_is_drawn_explained_validated_and_exported(cli, name)
 def test_tuning_works_on_permutations(cli):
     words = (*CLASSES["qap"], *QUICK, "--operator", "robust-tabu", "--trials", 5, "--json")
     assert cli("tune", "qap", *words).json["trials"] == 5
+
+
+def test_a_run_on_permutations_is_logged_for_iohanalyzer(tmp_path):
+    options = {"budget": 200, "cost": "evaluations", "settings": {"size": 12}, "jobs": 1}
+    (run,) = metaopt.solve("qap", "random-swap", ioh_log=tmp_path / "log", **options).runs
+    (data,) = (tmp_path / "log").rglob("*.dat")
+    assert float(data.read_text().split()[-1]) == run.best

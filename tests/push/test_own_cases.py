@@ -101,3 +101,12 @@ def test_a_program_of_format_1_keeps_its_instructions_meanings(tmp_path):
     )
     (tmp_path / "new.csv").write_text("input1\n-4.0\n")
     assert metaopt.run(tmp_path / "old.toml", tmp_path / "new.csv").rows == [[2.0, 3 * 10**9, 10]]
+
+
+def test_numbers_are_printed_without_any_string_instruction():
+    settings = {"instructions": "integer", "constants": "0 1", "max_length": 5000}
+    (run,) = metaopt.solve(
+        cases(lambda n: f"{n}\n{n + 1}", range(9, 20)), settings=settings, **QUICK
+    ).runs
+    assert run.solved
+    assert Interpreter(run.solution, [99]).run().printed == "99\n100"

@@ -10,7 +10,6 @@ from metaopt.solvers.push.instructions.tags import MATCHING
 from metaopt.solvers.push.limits import MAX_LENGTH
 from metaopt.solvers.push.words import MAX_POINTS, MAX_TAG
 
-_SWITCH = ("false", "true")
 _COMBINED = {"selection": ("combined",)}
 _WEIGHTS = {
     "constant": 0.1,
@@ -43,8 +42,10 @@ PARAMETERS = (
         for each in schemes.PARAMETERS
     ),
     Parameter("least_sample", 0, "tests that a sample has, at least", limits=(0, 10**6)),
-    Parameter("drive_inputs", "false", "combine the inputs read", _SWITCH, when=_COMBINED),
-    Parameter("drive_trace", "false", "combine the trace's prediction", _SWITCH, when=_COMBINED),
+    Parameter("drive_inputs", "false", "combine the inputs read", schemes.SWITCH, when=_COMBINED),
+    Parameter(
+        "drive_trace", "false", "combine the trace's prediction", schemes.SWITCH, when=_COMBINED
+    ),
     Parameter("grading", "distance", "what an error is", ("distance", "pass-or-fail")),
     Parameter(
         "genome", "plushy", "a flat list, or one with brackets", ("plushy", "nested"), identity=True

@@ -42,8 +42,9 @@ def limits_for(setup: Setup, values: Values) -> Limits:
     """Loops need steps in proportion to their inputs. Code without any needs one for each point."""
     steps = 500 + 15 * setup.longest if not setup.training.indivisible else values["max_points"]
     points = values["max_points"] + 4 * setup.terms  # a fitted program has its weights besides
+    given = values["step_limit"]  # which must not cut a formula short
     return Limits(
-        values["step_limit"] or min(max(steps, points), MAX_STEPS),
+        min(max(steps, points), MAX_STEPS) if setup.terms or not given else given,
         values["max_points"],
         values["max_length"] or min(100 + 4 * setup.longest, MAX_LENGTH),
         values["tag_matching"],

@@ -14,7 +14,10 @@ from metaopt.problems.conditions import USUAL_CONDITIONS, Condition, choose_cond
 from metaopt.problems.datasets import Dataset, read_dataset, why_no_table
 from metaopt.problems.documents import Document
 from metaopt.problems.truth_table import TruthTable
-from metaopt.tables.settings import DECIMAL, HEADER, MISSING, SPELLINGS, TEXT, TOTALS
+from metaopt.tables.settings import (
+    MODEL_SETTINGS,
+    TEXT,
+)
 
 NO_ROWS = np.empty(0, np.int64)
 
@@ -117,7 +120,7 @@ FAMILIES = [
         has_classes=True,
         claims=_claims,
         takes_target=True,
-        read_settings=(HEADER, DECIMAL, TOTALS, SPELLINGS, MISSING, TEXT),
+        read_settings=(*MODEL_SETTINGS, TEXT),
         with_test=with_test,
     )
 ]

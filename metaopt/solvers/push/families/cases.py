@@ -9,7 +9,11 @@ from metaopt.problems.documents import Document
 from metaopt.solvers.push.case_files import CONSTANTS, ERROR, read_cases, with_test
 from metaopt.solvers.push.regression import tables
 from metaopt.solvers.push.tasks import PRINTED
-from metaopt.tables.settings import CASE_SETTINGS, DECIMAL, HEADER, MISSING, SPELLINGS, TEXT, TOTALS
+from metaopt.tables.settings import (
+    CASE_SETTINGS,
+    MODEL_SETTINGS,
+    TEXT,
+)
 
 
 def _columns(instance: Instance) -> str:
@@ -57,7 +61,7 @@ FAMILIES = [
         claims=_is_regression,
         describe=_target,
         takes_target=True,
-        read_settings=(HEADER, DECIMAL, TOTALS, SPELLINGS, MISSING, TEXT, CONSTANTS),
+        read_settings=(*MODEL_SETTINGS, TEXT, CONSTANTS),
         budget=50_000,
     ),
 ]

@@ -4,7 +4,7 @@ from metaopt.native.intrinsics import real_from
 from metaopt.native.jit import inlined, outlined
 from metaopt.solvers.push.instructions.characters import NEWLINE, SPACE, ZERO
 from metaopt.solvers.push.instructions.table import instruction
-from metaopt.solvers.push.state import Machine, allocate, member, new_sequence
+from metaopt.solvers.push.state import Machine, member, new_sequence, tidied
 from metaopt.solvers.push.walk import Kind
 from metaopt.solvers.push.words import (
     BOOLEAN,
@@ -53,6 +53,7 @@ def _write_integer(m: Machine, at: int, number: int, decimals: int) -> int:
 @outlined
 def _write_float(m: Machine, at: int, value: float, most_decimals: int) -> int:
     """As Java does: 0.25 and 3.0, but 1.0E7 and 2.5E-4."""
+    value = real_from(tidied(value))
     if value < 0:
         at, value = _write(m, at, _MINUS), -value
     power = -_PRINTED_DECIMALS - 1
@@ -110,11 +111,12 @@ def to_string(m: Machine, stack: int, value: int) -> int:
 
 @outlined
 def _print_draft(m: Machine, count: int) -> int:
-    """The output grows in place, so it takes the room for its longest when it begins."""
+    """The output grows in place, so it takes room for its longest off the heap's end."""
     length = length_of(m.printed)
-    offset = offset_of(m.printed) if length else allocate(m, m.max_length * (count > 0))
-    if offset < 0 or length + count > m.max_length:
+    offset = offset_of(m.printed) if length else m.heap_end - m.max_length
+    if offset < m.heap_top or length + count > m.max_length:
         return REFUSED
+    m.heap_end = offset if count else m.heap_end
     for index in range(count):
         m.heap[offset + length + index] = m.pending[index]
     m.printed = stored(LITERAL + STRING, offset, length + count, 0)

@@ -14,9 +14,9 @@ from metaopt.problems.documents import Document
 from metaopt.solvers.push.bench import Limits
 from metaopt.solvers.push.regression.tables import Coding, Input
 from metaopt.solvers.push.running import Interpreter
-from metaopt.tables.settings import DECIMAL, HEADER, MISSING, SPELLINGS, TOTALS
+from metaopt.tables.settings import MODEL_SETTINGS
 
-READ_SETTINGS = (HEADER, DECIMAL, TOTALS, SPELLINGS, MISSING)
+READ_SETTINGS = MODEL_SETTINGS
 
 
 def _stored(given: Input) -> dict[str, Any]:

@@ -5,13 +5,14 @@ from typing import NamedTuple, Union
 
 Term = Union["Applied", float, str]  # a string is an input's instruction
 
-_SUM, _PRODUCT, _ATOM = range(3)
+# A quotient in a product keeps its brackets, because anything over 0 is 1.
+_SUM, _QUOTIENT, _PRODUCT, _ATOM = range(4)
 # By instruction: its formula, how tightly that binds, and how tightly each operand must.
 FORMS = {
     "float_add": ("{} + {}", _SUM, (_SUM, _SUM)),
-    "float_sub": ("{} - {}", _SUM, (_SUM, _PRODUCT)),
+    "float_sub": ("{} - {}", _SUM, (_SUM, _QUOTIENT)),
     "float_mult": ("{} * {}", _PRODUCT, (_PRODUCT, _PRODUCT)),
-    "float_safediv": ("{} / {}", _PRODUCT, (_PRODUCT, _ATOM)),
+    "float_safediv": ("{} / {}", _QUOTIENT, (_QUOTIENT, _ATOM)),
     "float_inc": ("{} + 1", _SUM, (_SUM,)),
     "float_dec": ("{} - 1", _SUM, (_SUM,)),
     "float_min": ("min({}, {})", _ATOM, (_SUM, _SUM)),
