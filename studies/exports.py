@@ -54,7 +54,7 @@ def compare(operator):
     scale = instance.divisor / getattr(model, "divisor", 1)
     scale *= 1 if instance.maximise == getattr(model, "maximise", True) else -1
     for seed in range(RUNS):
-        budget = {"budget": pilot.evaluations, "time": 100, "seed": seed}
+        budget = {"budget": pilot.evaluations, "seed": seed}
         (run,) = metaopt.solve(problems, operator, **budget, **options).runs
         began = time.process_time()
         solution, value = names["solve"](model, pilot.evaluations, seed)

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import metaopt
+
 QUICK = ("--set", "effort=0.002", "--budget", 4000, "--jobs", 1)
 CLASSES = {
     "tsp": ("--set", "size=30"),
