@@ -64,16 +64,20 @@ def benchmarks():
 
 
 def resets():
+    """By `validate`, so at the budgets that it was trained for, on instances that it has not seen."""
     for name, (home, *_) in OPERATORS.items():
         if (operator := load_operator(name)).solver == "push":
-            own = spent(home, operator, budget=3000)
-            row = {"class": home, "trained": shown(*own)}
+            row = {"class": home}
             for label, group in GROUPS.items():
                 kept = {
                     key: one for key, one in operator.parameters.items() if key not in group.split()
                 }
-                reset = spent(home, replace(operator, parameters=kept), budget=3000)
-                row[f"{label} reset"] = against(own, reset)
+                reset = replace(operator, name="reset", parameters=kept)
+                found = metaopt.validate(
+                    operator, home, against=[reset], seed=SEED, settings={"effort": 0.3}
+                )
+                row["trained"] = f"{found.mean:,.0f}"
+                row[f"{label} reset"] = f"{found.baseline_mean:,.0f}, p = {found.p_value:.1g}"
             yield row
 
 
