@@ -64,7 +64,7 @@ def benchmarks():
 
 
 def resets():
-    """By `validate`, so at the budgets that it was trained for, on instances that it has not seen."""
+    """By `validate`, so at the budgets that it was trained for, on unseen instances."""
     for name, (home, *_) in OPERATORS.items():
         if (operator := load_operator(name)).solver == "push":
             row = {"class": home}

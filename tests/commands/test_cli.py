@@ -46,7 +46,7 @@ def test_explain_finds_the_bias_and_the_line_that_causes_it(cli, tmp_path):
     assert "Rnd" not in result["listing"]
     for part in (result["ablation"]["lines"][2], *result["ablation"]["parameters"]):
         assert part["loss"] > 5 * part["standard_error"]
-    assert 'lean(r0, "ratio")' in cli("explain", "a.rm").out
+    assert "lean(position, ratio)" in cli("explain", "a.rm").out
 
 
 @pytest.mark.parametrize(
