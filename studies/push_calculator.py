@@ -1,10 +1,7 @@
-"""The calculator: the original 146 cases, then all seven families and unseen key sequences.
+"""The calculator on all seven families, and on unseen key sequences.
 
-python studies/push_calculator.py [original | full]
+python studies/push_calculator.py
 """
-
-import sys
-from statistics import fmean, median
 
 import metaopt
 from metaopt.problems.classes import load_class
@@ -12,17 +9,7 @@ from metaopt.solvers.push.bench import Bench, Limits, accuracy
 from metaopt.solvers.push.judges import setup_for
 from metaopt.solvers.push.settings import sort_named
 
-ORIGINAL_RUNS, GENERATED, SECONDS = 6, 400, 600
-
-
-def original():
-    runs = metaopt.solve("calculator", runs=ORIGINAL_RUNS, budget=10**6, jobs=1).runs
-    print(
-        f"{sum(run.solved for run in runs)} of {len(runs)} runs pass the 146 cases;",
-        f"mean share passed {fmean(run.training_accuracy for run in runs):.3f};",
-        f"median {median(run.evaluations for run in runs):,.0f} evaluations",
-        f"and {median(run.seconds for run in runs):.0f} s",
-    )
+GENERATED, SECONDS = 400, 600
 
 
 def share_of_seven_families(program):
@@ -33,7 +20,7 @@ def share_of_seven_families(program):
     return accuracy(setup.training, bench.errors(setup.training))
 
 
-def full():
+def main():
     options = {"settings": {"generated": GENERATED}, "time": SECONDS, "budget": 10**9, "jobs": 1}
     (run,) = metaopt.solve("calculator-full", **options).runs
     print(run.solution)
@@ -44,6 +31,4 @@ def full():
 
 
 if __name__ == "__main__":
-    for part in original, full:
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            part()
+    main()
