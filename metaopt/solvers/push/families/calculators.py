@@ -91,14 +91,13 @@ def calculator(rng: np.random.Generator, families: int, generated: int) -> Itera
     return repeat(instance)
 
 
-def random_calculator(rng: np.random.Generator, size: int, pairs: bool) -> Instance:
+def random_calculator(rng: np.random.Generator, size: int) -> Instance:
     """Some digits, one operation and `=`, in any places. The display follows the last number."""
     digits = "".join(sorted(rng.choice(list(_DIGITS[1:]), size, replace=False)))
     sign = str(rng.choice(list(_SIGNS)))
     places = rng.permutation(len(_LAYOUT))[: size + 2].tolist()
     tags = {key: _SPACING * at for key, at in zip(digits + sign + "=", places, strict=True)}
-    entries = _all(digits) + (_all(digits, digits) if pairs else [])
-    return keypad(tags, entries + _all(digits, sign, digits, "="))
+    return keypad(tags, _all(digits) + _all(digits, sign, digits, "="))
 
 
 FAMILIES = [
@@ -117,10 +116,7 @@ FAMILIES = [
         Family(
             "random-calculator",
             endless(random_calculator),
-            options=(
-                Parameter("size", 2, "digit keys", limits=(1, 9)),
-                Parameter("pairs", False, "numbers of two digits are entered too"),
-            ),
+            options=(Parameter("size", 2, "digit keys", limits=(1, 9)),),
             solvers=("push",),
             sort="calculator",
             budget=1000,
