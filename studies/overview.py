@@ -175,9 +175,7 @@ def selection_rows():
 
 
 def peer_rows():
-    import lexicase
     import peers
-    import push_speed
 
     ga = partial(metaopt.solve, "hamming-p1-64", runs=2000, preset="published", jobs=1)
     seconds, result = seconds_of(ga)
@@ -188,14 +186,6 @@ def peer_rows():
         ("evosax", peers.evosax_rate),
     ):
         yield name, "GA evaluations", ours, rate()
-    loop = ["( 1 1 in exec_do*range integer_mult )"]
-    yield "pyshgp", "Push steps", push_speed.our_rate(loop)[0], push_speed.pyshgp_rate(loop)
-    errors = np.random.default_rng(SEED).integers(100, size=(1000, 200))
-    selections = (
-        partial(select, -errors, 1000, "lexicase"),
-        partial(lexicase.lexicase_selection, -errors, 1000, seed=0),
-    )
-    yield "lexicase", "selections", *(1000 / seconds_of(each)[0] for each in selections)
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ def resets():
                 }
                 reset = replace(operator, name="reset", parameters=kept)
                 found = metaopt.validate(
-                    operator, home, against=[reset], seed=SEED, settings={"effort": 0.3}
+                    operator, home, against=[reset], seed=SEED, settings={"effort": 0.2}
                 )
                 row["trained"] = f"{found.mean:,.0f}"
                 row[f"{label} reset"] = f"{found.baseline_mean:,.0f}, p = {found.p_value:.1g}"
