@@ -1,5 +1,6 @@
 """A user's table of observations: some columns, and a class for each row."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -13,6 +14,7 @@ from metaopt.problems.documents import Document
 from metaopt.tables.numerals import is_code, is_gap, is_numeral, numerals
 from metaopt.tables.table import Table
 
+_AMOUNT = re.compile(r"^[^\w\s]? ?-?\d[\d.,]* ?[^\d\s]*$")  # such as $12.50, 7 kg or 15%
 MAX_CLASSES = 100
 USUAL_CLASSES = 20  # more different numbers are taken for measurements
 
@@ -59,6 +61,10 @@ def read_dataset(table: Table, target: str | None) -> Dataset:
     if has_many and holds_measurements(table, last, max(USUAL_CLASSES, len(table.rows) / 5)):
         cause = f"the target {name!r} holds measurements, not classes"
         raise located(path, None, f"{cause}; give --solver push to fit a program to them")
+    amounts = sorted({cell for cell in table.column(last) if _AMOUNT.search(cell)})
+    if len(amounts) > max(FEW_VALUES, len(table.rows) / 2):
+        cause = f"the target {name!r} seems to hold measurements with a unit; remove the unit"
+        raise table.fault(last, amounts[0], cause)
     answers = read_categories(table, last)
     if answers.missing.any():
         line, cells = table.rows[int(answers.missing.argmax())]

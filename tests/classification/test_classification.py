@@ -74,6 +74,7 @@ def test_saved_forms_give_the_clean_tables_result(cli, tmp_path, saved):
             "line 22: column 1 (a): '7kg'",
         ),
         ("a,ill\n" + "".join(f"{n},{n}.5\n" for n in range(20)), "measurements, not classes"),
+        ("a,ill\n" + "".join(f"{n},{n}.5 kg\n" for n in range(20)), "measurements with a unit"),
     ],
 )
 def test_faults_are_named(cli, tmp_path, text, message):
