@@ -5,7 +5,7 @@ import inspect
 import sys
 from collections.abc import Collection
 from types import ModuleType
-from typing import Any
+from typing import Annotated, Any
 
 from metaopt.exporting import layers
 from metaopt.native.blocks import Block
@@ -116,6 +116,8 @@ class Bundle:
         alias = f" as {name}" * (name != getattr(thing, "__name__", name))
         if isinstance(thing, ModuleType):
             self.imports.add(f"import {thing.__name__}{alias}")
+        elif thing is Annotated:  # which is no class from Python 3.13 on
+            self.imports.add(f"from typing import Annotated{alias}")
         elif not is_defined:
             self._add_constant(name, thing)
         elif not thing.__module__.startswith("metaopt"):

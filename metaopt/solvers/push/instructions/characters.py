@@ -11,7 +11,8 @@ TAB, NEWLINE, RETURN, SPACE, ZERO, _SLASH, _X, _A = map(ord, "\t\n\r 0/Xa")
 _LOWER_CASE = 32
 _ALL = np.arange(1 << 16, dtype=np.uint32).view("U1")
 _LETTERS, _DIGITS = (
-    np.packbits(test(_ALL), bitorder="little") for test in (np.char.isalpha, np.char.isdecimal)
+    np.packbits(test(_ALL), bitorder="little")
+    for test in (np.strings.isalpha, np.strings.isdecimal)
 )
 
 
