@@ -180,7 +180,7 @@ def _tested(
         }
     if len(instances) != 1 or len(documents) != 1:
         raise InputError("solve takes one file of test cases, for one file of training cases")
-    assert documents[0].text is not None  # read now: a data frame's file does not last
+    documents[0].text  # noqa: B018 - read now, because a data frame's file does not last
     return replace(family.with_test(instances[0], documents[0]), name=instances[0].name)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from operator import itemgetter
 
 import numpy as np
 
@@ -84,19 +85,25 @@ def _shorter(term: Term) -> list[Term]:
 def _pruned(fitter: _Fitter, terms: list[Term]) -> list[Term]:
     """Drop whole terms while that pays, and then parts of them."""
     cost = fitter.cost(terms)
-    while True:
-        fewer = [terms[:at] + terms[at + 1 :] for at in range(len(terms))]
-        best = min(fewer, key=fitter.cost, default=terms)
-        if fitter.cost(best) >= cost:
-            shorter = (
-                [*terms[:at], other, *terms[at + 1 :]]
-                for at, term in enumerate(terms)
-                for other in _shorter(term)
-            )
-            best = next((each for each in shorter if fitter.cost(each) < cost), terms)
-        if fitter.cost(best) >= cost:
-            return terms
-        terms, cost = best, fitter.cost(best)
+    while better := _pruned_once(fitter, terms, cost):
+        cost, terms = better
+    return terms
+
+
+def _pruned_once(
+    fitter: _Fitter, terms: list[Term], cost: float
+) -> tuple[float, list[Term]] | None:
+    """A cheaper sum with its cost: without its worst term, or else with a part of one dropped."""
+    fewer = (terms[:at] + terms[at + 1 :] for at in range(len(terms)))
+    best = min(((fitter.cost(each), each) for each in fewer), key=itemgetter(0), default=None)
+    if best and best[0] < cost:
+        return best
+    for at, term in enumerate(terms):
+        for other in _shorter(term):
+            shorter = [*terms[:at], other, *terms[at + 1 :]]
+            if (new_cost := fitter.cost(shorter)) < cost:
+                return new_cost, shorter
+    return None
 
 
 def _with_best_constants(fitter: _Fitter, terms: list[Term]) -> list[Term]:
