@@ -21,7 +21,7 @@ import metaopt
 from metaopt.classification.fitting import stratified_folds
 
 SEED, REPEATS, FOLDS = 2027, 10, 10
-VOTE = {"settings": {"votes": 51}, "budget": 300}  # on the wide tables
+VOTE = {"settings": {"votes": 101}, "budget": 10_000}  # on the wide tables
 
 
 def ours(path, target, solver, **more):

@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -122,19 +123,25 @@ def fit_folds(
     data: Dataset, folds: Sequence[Fold], solve: Solve, values: Values, seed: int, repeat: int
 ) -> Iterator[Fit]:
     """`values` has the parameters `conditions` and `votes`. A training row may be repeated."""
-    votes, rng = values["votes"], stream(seed, f"votes {repeat}")
-    samples = [
-        (*(resampled(data, training, rng) if votes > 1 else (data, training)), test)
-        for training, test in folds
-        for _ in range(votes)
+    rng = stream(seed, f"votes {repeat}")
+    ballots = [
+        [_unsolved_voter(data, fold, values, rng) for _ in range(values["votes"])] for fold in folds
     ]
-    asked = [questions(*sample, values["conditions"]) for sample in samples]
-    results = solve([Trial(one.instance, repeat) for one in each] for each in asked if each)
-    voters = []
-    for (_, training, test), own in zip(samples, asked, strict=True):
-        runs = [run for run in (next(results) if own else ()) if isinstance(run, ProgramRun)]
-        voters.append(_Voter(data, test, asking_order(data.labels[training])[-1], own, runs))
-        if len(voters) == votes:
-            yield Fit(data, test, voters)
-            voters = []
+    # A fold's voters share a batch, since setting one up costs as much as a short run.
+    batches = [
+        [Trial(ask.instance, repeat) for voter in voters for ask in voter.questions]
+        for voters in ballots
+    ]
+    results = solve(filter(None, batches))
+    for (_, test), voters, batch in zip(folds, ballots, batches, strict=True):
+        runs = (run for run in (next(results) if batch else ()) if isinstance(run, ProgramRun))
+        solved = [replace(one, runs=[*islice(runs, len(one.questions))]) for one in voters]
+        yield Fit(data, test, solved)
     next(results, None)  # lets parallel workers finish
+
+
+def _unsolved_voter(data: Dataset, fold: Fold, values: Values, rng: np.random.Generator) -> _Voter:
+    training, test = fold
+    seen, rows = resampled(data, training, rng) if values["votes"] > 1 else (data, training)
+    asked = questions(seen, rows, test, values["conditions"])
+    return _Voter(data, test, asking_order(data.labels[rows])[-1], asked, ())

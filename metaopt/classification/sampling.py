@@ -10,7 +10,7 @@ from metaopt.problems.datasets import Dataset
 # Repeats may bring a table to so many rows, or to so many times its own if that is more.
 _MOST_ROWS, _MOST_GROWTH = 20_000, 4
 _RESOLUTION = 4  # repeats of the lightest row, where weights are not whole
-_FEWEST_COLUMNS = 4
+_COLUMNS_PER_ROOT = 3  # a voter sees so many times the root of a wide table's columns
 
 
 def balancing_weights(labels: Int64s, weights: Float64s) -> Float64s:
@@ -40,5 +40,5 @@ def resampled(data: Dataset, rows: Int64s, rng: np.random.Generator) -> tuple[Da
     count = len(data.columns)
     if 2 * count < len(set(rows.tolist())):
         return data, rows
-    kept = rng.permutation(count)[: max(round(count**0.5), _FEWEST_COLUMNS)]
+    kept = rng.permutation(count)[: round(_COLUMNS_PER_ROOT * count**0.5)]
     return replace(data, columns=[data.columns[at] for at in kept]), rows
