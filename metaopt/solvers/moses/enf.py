@@ -49,6 +49,7 @@ class Formulas(Language):
     following: Int32s
     is_reduced: Int32s
     path: Int32s
+    opened_at: Int32s  # for each node of the path, its place in the text
     stack: Int64s
 
 
@@ -91,27 +92,38 @@ def end_of_node(tokens: Int8s, at: int) -> int:
     return at
 
 
+@inlined
+def _add_literal(tree: Formulas, node: int, token: int) -> None:
+    bit, sign = 1 << (token >> 1), token & 1
+    tree.plain[node] |= bit & (sign - 1)
+    tree.negated[node] |= bit & -sign
+
+
 @outlined
 def _parse(tree: Formulas) -> int:
+    """A node outside the changed stretch is the exemplar's, and so is reduced already."""
     tree.node_count = depth = at = 0
-    node = _new_node(tree)
+    node, text = _new_node(tree), tree.text
     while at < tree.text_length:
-        token = tree.text[at]
-        if token >= 0:
-            bit, sign = 1 << (token >> 1), token & 1
-            tree.plain[node] |= bit & (sign - 1)
-            tree.negated[node] |= bit & -sign
+        token = text[at]
+        if token == OPEN and text[at + 1] >= 0 and text[at + 2] == CLOSE:
+            _add_literal(tree, node, text[at + 1] ^ 1)
+            at += 2
+        elif token >= 0:
+            _add_literal(tree, node, token)
         elif token == CLOSE:
             depth -= 1
             child, node = node, tree.path[depth]
             if child != node and (_guard(tree, child) or tree.first[child]):
                 _adopt(tree, node, child)
+                if at < tree.changed_start or tree.opened_at[depth] >= tree.changed_end:
+                    _seal(tree, child)
         elif token == NEVER:
             tree.plain[node] = tree.negated[node] = 1
         elif token == OPEN_IGNORED:
-            at = end_of_node(tree.text, at)
+            at = end_of_node(text, at)
         else:
-            tree.path[depth] = node
+            tree.path[depth], tree.opened_at[depth] = node, at
             depth += 1
             node = _new_node(tree) if token == OPEN else node
         at += 1

@@ -71,9 +71,10 @@ def _grid(trail: Trail) -> Grid:
 
 def formula_language(words: int = 0) -> Formulas:
     """With room to score tables of so many words; with none, it can only reduce."""
-    nodes = ("plain", "negated", "support", "below", "first", "following", "is_reduced", "path")
+    nodes = ("plain", "negated", "support", "below", "first", "following", "is_reduced")
     return Formulas(
-        **dict.fromkeys(nodes, TEXT_ROOM),
+        **dict.fromkeys((*nodes, "path", "opened_at"), TEXT_ROOM),
+        changed_end=TEXT_ROOM,
         reduce=address_of(reduce_formula),
         reduce_node=address_of(reduce_node),
         score=words and address_of(score_formula),

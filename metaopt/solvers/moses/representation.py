@@ -204,5 +204,10 @@ def render(deme: Deme) -> bool:
         length, copied, last_knob = length + end - start, place + deme.knob_widths[knob], knob
     for at in range(deme.base_length - copied):
         text[length + at] = base[copied + at]
-    deme.language.text_length = length + deme.base_length - copied
+    language = deme.language
+    language.text_length = length + deme.base_length - copied
+    language.changed_start = (
+        deme.knob_places[deme.move_knobs[deme.log[0]]] if deme.log_length else 0
+    )
+    language.changed_end = length if deme.log_length else TEXT_ROOM
     return True

@@ -29,6 +29,8 @@ class Language(Block):
     build: int
 
     text_length: int
+    changed_start: int  # outside this stretch, the text is that of a reduced program
+    changed_end: int
     length: int
     key: int  # a hash of the normal form
     complexity: int
