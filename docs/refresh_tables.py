@@ -114,6 +114,7 @@ TABLES = {
     "permutations": lambda: instructions("permutations"),
     "assignments": lambda: instructions("assignments"),
     "knobs": lambda: instructions("knobs"),
+    "steering": lambda: instructions("steering"),
     "tokens": lambda: instructions("tokens"),
     "push_instructions": push_instructions,
     "families": families,

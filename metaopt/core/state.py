@@ -24,6 +24,8 @@ class Context(Block):
     stopwatch: int  # see metaopt.core.clock
     next_reading: int
     time_share: float
+    stagnation: float  # see metaopt.machine.instructions.steering
+    pressure: float
 
 
 class Features(Block):

@@ -40,6 +40,7 @@ def run_moses(deme: Deme) -> None:
     deme.operator_random = keyed(deme.random, 1)
     deme.evaluations = deme.children = deme.steps = deme.is_over = 0
     deme.building_ticks = deme.reducing_ticks = deme.running_ticks = 0
+    deme.pressure, deme.stagnation = 1.0, 0.0
     deme.all_ticks = -clock_ticks()
     deme.best_cost, deme.best_errors = math.inf, _MANY
     resize_cache(deme.cache, FIRST_SLOTS, 0)

@@ -86,7 +86,7 @@ def offer(pool: Exemplars, language: Language, fitness: float) -> None:
 
 
 @inlined
-def _weigh(pool: Exemplars) -> float:
+def _weigh(pool: Exemplars, pressure: float) -> float:
     top, fewest, total = -math.inf, 1 << 62, 0.0
     for at in range(pool.count):
         top, fewest = max(top, pool.merits[at]), min(fewest, pool.errors[at])
@@ -94,7 +94,7 @@ def _weigh(pool: Exemplars) -> float:
         if pool.choice == BEST_FIRST:
             weight = 0.5 ** min(pool.complexities[at], 1000) * (pool.errors[at] == fewest)
         else:
-            weight = math.exp((pool.merits[at] - top) / pool.temperature)
+            weight = math.exp(pressure * (pool.merits[at] - top) / pool.temperature)
         total += weight
         pool.weights[at] = total
     return total
@@ -104,7 +104,7 @@ def _weigh(pool: Exemplars) -> float:
 def choose_exemplar(deme: Deme) -> None:
     """Make one of the exemplars, of which there must be some, the deme's."""
     pool = deme.exemplars
-    drawn, at = uniform(deme) * _weigh(pool), 0
+    drawn, at = uniform(deme) * _weigh(pool, deme.pressure), 0
     while at < pool.count - 1 and pool.weights[at] <= drawn:
         at += 1
     deme.exemplar_length = pool.lengths[at]

@@ -91,6 +91,7 @@ def _meet(deme: Deme, entry: int) -> None:
     deme.evaluations += cache.errors[entry] < 0
     cache.errors[entry], cache.epochs[entry] = language.errors, cache.epoch
     _keep_if_best(deme)
+    deme.stagnation = 1.0 - deme.found_at / deme.evaluations
     if language.errors < deme.record_errors:
         deme.record_errors, deme.record_at = language.errors, deme.evaluations
     fitness = _fitness(deme, language.errors)

@@ -35,7 +35,7 @@ class MosesRun(ProgramRun):
 class Moses(Solver):
     name = "moses"
     subject = "knobs"
-    groups = ("common", "positions", "flips", "knobs")
+    groups = ("common", "positions", "flips", "knobs", "steering")
     usual_operator = "hill-climbing"
     known_good = settings.KNOWN_GOOD
 

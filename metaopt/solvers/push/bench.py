@@ -12,6 +12,7 @@ from metaopt.parameters import Parameter, checked
 from metaopt.solvers.push.execution import TRACED_STEPS, Execution, Task, execute_all
 from metaopt.solvers.push.instructions.tags import MATCHING
 from metaopt.solvers.push.interpreter import interpreter_for
+from metaopt.solvers.push.judges.known_cases import ENTRY_WORDS
 from metaopt.solvers.push.language import Heap
 from metaopt.solvers.push.limits import MAX_LENGTH, MAX_OUTPUTS
 from metaopt.solvers.push.own_errors import OwnError
@@ -92,6 +93,9 @@ class Bench:
             scratch=64 * TRACED_STEPS,
             table=(setup.terms + 2) * tests * (setup.terms > 0),
             char_places=(sys.maxunicode + 1) * setup.compares_strings,
+            known=max(setup.known_words, ENTRY_WORDS),
+            key_signatures=MAX_TAGS,
+            reached=MAX_TAGS + 2,
         )
         self.own_error = OwnError(setup.own_error, self.machine) if setup.own_error else None
         self.execution.own_error = self.own_error.address if self.own_error else 0

@@ -231,7 +231,7 @@ def evolve(v: Evolution) -> None:
         pause = v.slice
     while _goes_on(v) and work(v) < pause:
         v.walk.progress = max(e.tests_run / v.test_limit, work(v) / v.work_limit, v.walk.time_share)
-        v.walk.stall = 1.0 - v.found_tests / e.tests_run
+        v.walk.stagnation = 1.0 - v.found_tests / e.tests_run
         if 0 < v.restart_after * e.task.tests < e.tests_run - v.epoch_tests:
             _start_afresh(v)
         else:

@@ -46,6 +46,11 @@ class Execution(Block):
     table: Float64s  # for least squares
     char_places: Int64s  # by character; all 0 between edit distances
 
+    # See metaopt.solvers.push.judges.known_cases.
+    known: Int64s
+    key_signatures: Int64s
+    reached: Int64s  # places in the tag space
+
 
 @inlined
 def clear(e: Execution, inputs: int) -> None:

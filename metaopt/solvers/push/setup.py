@@ -26,4 +26,5 @@ class Setup:
     own_error: Callable[[Any, Any], float] | None = None
     terms: int = 0  # of a least-squares fit
     search_judge: Callable[[Any, Any], None] | None = None  # in place of `judge` during a run
+    known_words: int = 0  # in which `search_judge` remembers results
     operation: Int64s | None = None  # an algebra's table

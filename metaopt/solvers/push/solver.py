@@ -35,6 +35,7 @@ from metaopt.solvers.push.words import points_of
 from metaopt.solvers.push.workspace import STEPS_PER_WORK, Generation, Workspace, limits_for
 
 _EVALUATION_SECONDS = 4e-6
+_ALGEBRA_SECONDS = 1.3e-6  # all of its cases run at once
 _USER_SORTS = ("cases", "regression")
 _USER_COST = 30  # an evaluation on a user's file costs so many on a generated task
 _SAMPLED_CHILDREN = 2000
@@ -70,7 +71,7 @@ class RegressionRun(PushRun):
 class PushGp(Solver):
     name = "push"
     subject = "tokens"
-    groups = ("common", "tokens")
+    groups = ("common", "steering", "tokens")
     known_good = (
         {"population": 30, "survival": 0.5, "selection": "lexicase"},
         {"population": 8, "survival": 0.5, "selection": "lexicase"},
@@ -122,7 +123,8 @@ class PushGp(Solver):
 
     def nominal_seconds(self, budget: Budget) -> float:
         cost = budget.for_size(1) * (_USER_COST if self.family.sort in _USER_SORTS else 1)
-        return _EVALUATION_SECONDS * cost * self.run_length
+        each = _ALGEBRA_SECONDS if self.family.sort == "algebra" else _EVALUATION_SECONDS
+        return each * cost * self.run_length
 
     def sketches(self, *, expert: bool) -> list[Operator]:
         outputs = "output_weight" not in self._sort.idle

@@ -14,7 +14,7 @@ OPCODE_BITS = 10
 OPCODE_MASK = (1 << OPCODE_BITS) - 1
 OPEN, CLOSE = 1, 2
 URN, SOURCES = 4096, 256
-MOST_ARGUMENTS, MOST_PRESSURE = 3, 8.0
+MOST_ARGUMENTS = 3
 _TOKENS_PER_STEP = 8
 
 
@@ -51,8 +51,6 @@ class Walk(Context):
     faults: int  # a bit for each output that the first parent gets wrong
 
     # See metaopt.solvers.push.steering.
-    stall: float
-    pressure: float
     alternation_now: float
     tag_use: float  # below 0 until it is set
     usual_tag_use: float

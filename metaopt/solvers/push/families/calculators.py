@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import product, repeat
+from itertools import chain, product, repeat
 
 import numpy as np
 
@@ -17,6 +17,7 @@ _SPACING = 100
 _OPERATIONS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _DIGITS, _A, _B, _C, _SIGNS = "0123456789", "037", "249", "358", "+-*/"
 _TESTS = 1000
+_SOURCE_FAMILIES = 3  # that the source ran
 
 
 def _all(*choices: str) -> list[str]:
@@ -80,24 +81,36 @@ def spector_tags() -> dict[str, int]:
     return {key: _SPACING * at for at, key in enumerate(_LAYOUT)}
 
 
-def calculator(rng: np.random.Generator, families: int, generated: int) -> Iterator[Instance]:
+def _at_most(rng: np.random.Generator, sequences: list[str], count: int) -> list[str]:
+    if not 0 < count < len(sequences):
+        return sequences
+    return [sequences[at] for at in np.sort(rng.permutation(len(sequences))[:count])]
+
+
+def calculator(
+    rng: np.random.Generator, families: int, generated: int, sampled: int
+) -> Iterator[Instance]:
     """With all seven families the flag is scored, and unseen sequences are the test cases."""
-    sequences = [keys for each in list(TEST_FAMILIES.values())[:families] for keys in each]
-    is_whole = families == len(TEST_FAMILIES)
-    tests = random_sequences(rng, _TESTS, sequences) if is_whole else []
-    sequences += random_sequences(rng, generated, sequences + tests)
+    chosen = list(TEST_FAMILIES.values())[:families]
+    listed, is_whole = [*chain(*chosen)], families == len(TEST_FAMILIES)
+    tests = random_sequences(rng, _TESTS, listed) if is_whole else []
+    added = random_sequences(rng, generated, listed + tests)
+    samples = [_at_most(rng, each, sampled) for each in chosen[_SOURCE_FAMILIES:]]
+    sequences = [*chain(*chosen[:_SOURCE_FAMILIES], *samples), *added]
     instance = keypad(spector_tags(), sequences + tests, len(tests), flagged=is_whole)
     instance.name = "calculator"
     return repeat(instance)
 
 
-def random_calculator(rng: np.random.Generator, size: int) -> Instance:
+def random_calculator(rng: np.random.Generator, size: int, entry: int) -> Instance:
     """Some digits, one operation and `=`, in any places. The display follows the last number."""
     digits = "".join(sorted(rng.choice(list(_DIGITS[1:]), size, replace=False)))
     sign = str(rng.choice(list(_SIGNS)))
     places = rng.permutation(len(_LAYOUT))[: size + 2].tolist()
     tags = {key: _SPACING * at for key, at in zip(digits + sign + "=", places, strict=True)}
-    return keypad(tags, _all(digits) + _all(digits, sign, digits, "="))
+    numbers = [keys for length in range(1, entry + 1) for keys in _all(*[digits] * length)]
+    operands = digits[: -(-size // entry)]  # as in the source, most cases then only enter a number
+    return keypad(tags, numbers + _all(operands, sign, operands, "="))
 
 
 FAMILIES = [
@@ -105,8 +118,11 @@ FAMILIES = [
         "calculator",
         calculator,
         options=(
-            Parameter("families", 3, "of tests, in the source's order", limits=(1, 7)),
+            Parameter(
+                "families", _SOURCE_FAMILIES, "of tests, in the source's order", limits=(1, 7)
+            ),
             Parameter("generated", 0, "random sequences to add for selection", limits=(0, 10**5)),
+            Parameter("sampled", 0, "most cases of each later family; 0 is all", limits=(0, 1000)),
         ),
         solvers=("push",),
         sort="calculator",
@@ -116,7 +132,10 @@ FAMILIES = [
         Family(
             "random-calculator",
             endless(random_calculator),
-            options=(Parameter("size", 2, "digit keys", limits=(1, 9)),),
+            options=(
+                Parameter("size", 2, "digit keys", limits=(1, 9)),
+                Parameter("entry", 1, "most digits of a number that is entered", limits=(1, 3)),
+            ),
             solvers=("push",),
             sort="calculator",
             budget=1000,
