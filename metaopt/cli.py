@@ -1,6 +1,7 @@
 """The command line: a thin layer over the Python API."""
 
 import argparse
+import atexit
 import gc
 import io
 import json
@@ -139,6 +140,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # At Python's default, a second goes into collections that find nothing, mostly during imports.
     gc.set_threshold(20_000)
+    atexit.register(gc.freeze)  # or the interpreter would spend up to a second tidying up
     if isinstance(sys.stdout, io.TextIOWrapper):  # a result must outlive an ASCII terminal
         sys.stdout.reconfigure(errors="backslashreplace")
     logging.basicConfig(format="%(message)s")
@@ -155,6 +157,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     except KeyboardInterrupt as interrupt:
         print("metaopt: interrupted.", *getattr(interrupt, "__notes__", ()), file=sys.stderr)
-        gc.freeze()  # or the interpreter would spend most of a second tidying up
         return 130
     return 0

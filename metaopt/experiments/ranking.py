@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.special import ndtri
 
 from metaopt.native.blocks import Float64s, Int64s
 from metaopt.solvers.interface import Outcomes
@@ -41,6 +40,8 @@ def _disasters(groups: Int64s, quality: Float64s) -> Float64s:
 
 def _quantiles(groups: Int64s, first: Float64s, second: Float64s) -> Float64s:
     """By the first key, and among equals by the second."""
+    from scipy.special import ndtri  # slow to import, and `solve` ranks nothing
+
     groups = np.broadcast_to(groups, first.shape).ravel()
     keys = np.c_[groups, first.ravel(), second.ravel()] + 0.0
     _, level, ties = np.unique(keys, axis=0, return_inverse=True, return_counts=True)

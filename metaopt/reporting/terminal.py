@@ -4,8 +4,6 @@ from collections.abc import Iterable, Sequence
 from textwrap import fill, indent
 from typing import TYPE_CHECKING
 
-from tabulate import tabulate
-
 from metaopt.reporting.synthesis import show_answers as show_answers
 
 if TYPE_CHECKING:  # so that `list` does not wait for Numba
@@ -22,6 +20,8 @@ _WIDTH = 100
 
 
 def _table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    from tabulate import tabulate
+
     return tabulate(list(rows), header, disable_numparse=True)
 
 

@@ -132,9 +132,11 @@ def test_ctrl_c_ends_a_run_that_would_take_days():
         assert process.wait(60) == 130
 
 
-def test_solve_loads_no_optuna_scipy_statistics_or_plotting():
-    script = "import sys, metaopt; metaopt.solve('maxcut', jobs=1); print(*sys.modules)"
+def test_solve_loads_no_library_that_only_other_commands_need():
+    solve = "metaopt.cli.main(['solve', 'maxcut', '--jobs', '1'])"
+    script = f"import sys, metaopt.cli; {solve}; print(*sys.modules)"
     with started("-c", script) as process:
         loaded = set(process.stdout.read().split())
     assert "metaopt.experiments.cores" in loaded
-    assert not loaded & {"optuna", "scipy.stats", "matplotlib", "distributed"}
+    assert not loaded & {"optuna", "scipy.stats", "scipy.special", "matplotlib", "distributed"}
+    assert not loaded & {"ftfy", "tabulate"}
