@@ -24,7 +24,9 @@ def takes_rng(objective: Callable[..., Any]) -> bool:
 
 def generator() -> np.random.Generator:
     """This thread's, for an objective that takes one."""
-    rng: np.random.Generator = vars(_current).setdefault("rng", np.random.default_rng(0))
+    if not hasattr(_current, "rng"):  # making one takes longer than many an objective
+        _current.rng = np.random.default_rng(0)
+    rng: np.random.Generator = _current.rng
     return rng
 
 

@@ -52,7 +52,8 @@ class Scorer:
     def evaluate(self, solution: Any) -> float:
         (count := tally.current()).check(1)
         count.add(1, 1)
-        arguments, began = [noise.generator()] * self._takes_rng, time.perf_counter()
+        arguments = [noise.generator()] if self._takes_rng else []
+        began = time.perf_counter()
         value = attempt("objective", self._objective, solution, self._data, *arguments)
         self.seconds = time.perf_counter() - began
         return exact_float(value, "the objective")

@@ -230,3 +230,14 @@ def test_a_log_of_pbo_has_the_real_function_instances_and_values(cli):
 
 def value_of(instance, bits):
     return instance.recipe.functions.objective(bits, instance.recipe.data)
+
+
+@pytest.mark.parametrize(
+    "objective", [lambda bits, _: bits.sum(), lambda bits, _, rng: rng.random()]
+)
+def test_calls_of_an_objective_make_no_generator_each(objective, monkeypatch):
+    made, make = [], np.random.default_rng
+    monkeypatch.setattr(np.random, "default_rng", lambda *seed: made.append(seed) or make(*seed))
+    problem = metaopt.UserClass(size=30, instances=[0], objective=objective)
+    (run,) = metaopt.solve(problem, budget=1000, jobs=1).runs
+    assert len(made) < run.evaluations / 10
