@@ -14,6 +14,7 @@ from metaopt.selection import cluster_objectives, cluster_tests, pareto_merit, s
 Population = NDArray[Any]  # a row for each member
 _METHOD = Parameter("method", "doc", choices=("doc", "scalar"))
 _SIZE = Parameter("population", 50, limits=(2, 5000))
+_COMPARED_AT_ONCE = 1 << 20  # or memory would grow with the cube of the population
 
 
 class Game(Protocol):
@@ -42,8 +43,11 @@ class Coevolution:
 
 def _distinctions(outcomes: Float64s) -> Float64s:
     """For each test, the pairs of candidates that it orders, each shared with others that do."""
-    orders = (outcomes[:, None] > outcomes[None]).reshape(-1, outcomes.shape[1])
-    return np.asarray(1 / np.maximum(orders.sum(axis=1), 1) @ orders)
+    rewards, step = np.zeros(outcomes.shape[1]), max(_COMPARED_AT_ONCE // outcomes.size, 1)
+    for first in range(0, len(outcomes), step):
+        orders = (outcomes[first : first + step, None] > outcomes).reshape(-1, len(rewards))
+        rewards += 1 / np.maximum(orders.sum(axis=1), 1) @ orders
+    return rewards
 
 
 def _best_first(merit: Float64s) -> Int64s:

@@ -1,7 +1,9 @@
+import tracemalloc
+
 import numpy as np
 import pytest
 
-from metaopt.coevolution import DensityClassification, NumbersGame, PrisonersDilemma, coevolve
+from metaopt.coevolution import DensityClassification, NumbersGame, PrisonersDilemma, coevolve, loop
 
 
 def test_the_numbers_games_rules():
@@ -34,3 +36,15 @@ def test_coevolution_makes_progress_that_it_cannot_see(method):
     result = coevolve(PrisonersDilemma(rounds=30), method, generations=30, seed=0)
     assert result.quality > 0.65
     assert result.objectives.shape == (30, 2)
+
+
+def test_rewarding_tests_in_parts_gives_the_whole_reward_in_far_less_memory():
+    outcomes = np.random.default_rng(0).integers(3, size=(250, 200)) / 2
+    tracemalloc.start()
+    rewards, (_, peak) = loop._distinctions(outcomes), tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    orders = outcomes[:, None] > outcomes
+    assert rewards == pytest.approx(
+        np.einsum("abt,ab->t", orders, 1 / np.maximum(orders.sum(axis=2), 1))
+    )
+    assert peak < orders.size
