@@ -19,7 +19,7 @@ from metaopt.tables.totals import without_totals
 _BLANKS = str.maketrans(',;|"\u00a0\u202f\u3000\u2212', "       -")
 _NUMERIC_LINE = r'^[ \t"]*[-+]?\d'
 _OTHER_SEPARATOR = re.compile(rf'(?={_NUMERIC_LINE}).*?\d"?(?:[ \t;|]+|",)"?[-+]?\d', re.MULTILINE)
-_INNER_COMMA = re.compile(r"(?<=\d),(?=\d)")
+_INNER_COMMA = re.compile(r",(?<=\d,)(?=\d)")  # a search skips quickly to a literal first character
 _TITLE_LINES = 30
 _MOST_WORDS = 100_000  # that a line is split into, since a whole file may be one line
 

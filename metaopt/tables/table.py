@@ -32,15 +32,20 @@ class Table:
 
     def find(self, name: str) -> int | None:
         """A column's place. Letter case matters only between columns that differ in it."""
-        for spell in (str, str.casefold):
-            wanted = spell(name.strip())
-            places = [at for at, each in enumerate(self.names) if spell(each) == wanted]
-            if len(places) > 1:
-                cause = f"{len(places)} columns are named {name[:60]!r}"
-                raise located(self.path, self.header_line, cause)
-            if places:
-                return places[0]
-        return None
+        name_itself = name.strip()
+        alike = self._places_by_folded_name.get(name_itself.casefold(), [])
+        places = [at for at in alike if self.names[at] == name_itself] or alike
+        if len(places) > 1:
+            cause = f"{len(places)} columns are named {name[:60]!r}"
+            raise located(self.path, self.header_line, cause)
+        return places[0] if places else None
+
+    @cached_property
+    def _places_by_folded_name(self) -> dict[str, list[int]]:
+        places: dict[str, list[int]] = {}
+        for at, name in enumerate(self.names):
+            places.setdefault(name.casefold(), []).append(at)
+        return places
 
     def place_of(self, name: str) -> int:
         if (place := self.find(name)) is None:

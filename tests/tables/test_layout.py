@@ -237,3 +237,10 @@ def test_any_text_is_a_rectangle_or_a_message(tmp_path, text, target):
         assert "table.csv" in str(error)
     else:
         assert {len(cells) for _, cells in table.rows} == {len(table.names)}
+
+
+def test_letter_case_matters_only_between_columns_that_differ_in_it(tmp_path):
+    table = table_of(tmp_path, "age,Age,Height\n1,2,3\n4,5,6\n")
+    assert list(map(table.find, ["age", " Age", "HEIGHT", "weight"])) == [0, 1, 2, None]
+    with pytest.raises(InputError, match="2 columns are named 'AGE'"):
+        table.find("AGE")
