@@ -1,4 +1,4 @@
-"""Random sparse instances of any size, as files in each field's own format."""
+"""Random instances of any size, as files in each field's own format."""
 
 import numpy as np
 
@@ -26,6 +26,14 @@ def _qubo(rng, size, degree):
 
 def _colouring(rng, size, degree):
     pairs = np.argwhere(np.triu(rng.random((size, size)) < degree / size, 1)) + 1
+    return _dimacs_graph(size, pairs)
+
+
+def _sparse_colouring(rng, size, degree):
+    return _dimacs_graph(size, _pairs(rng, size, degree))
+
+
+def _dimacs_graph(size, pairs):
     return ".col", f"p edge {size} {len(pairs)}\n" + "".join(f"e {u} {v}\n" for u, v in pairs)
 
 
@@ -69,6 +77,60 @@ def _multiknapsack(rng, size, degree):
     )
 
 
+def _tsp(rng, size, degree):
+    head = f"TYPE: TSP\nDIMENSION: {size}\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n"
+    return ".tsp", head + _lines(np.c_[1 : size + 1, rng.integers(10**6, size=(size, 2))])
+
+
+def _atsp(rng, size, degree):
+    head = f"TYPE: ATSP\nDIMENSION: {size}\nEDGE_WEIGHT_TYPE: EXPLICIT\n"
+    head += "EDGE_WEIGHT_FORMAT: FULL_MATRIX\nEDGE_WEIGHT_SECTION\n"
+    return ".atsp", head + _lines(rng.integers(1, 1000, (size, size)))
+
+
+def _flowshop(rng, size, degree):
+    return ".fsp", f"{size} {2 * degree}\n" + _lines(rng.integers(1, 100, (2 * degree, size)))
+
+
+def _qap(rng, size, degree):
+    return ".qap", f"{size}\n" + _lines(rng.integers(100, size=(2 * size, size)))
+
+
+def _packing(rng, size, plus):
+    """An objective, and the left sides of rows that each allow one of three variables."""
+    objective = plus.join(f"{1 + at % 97} x{at + 1}" for at in range(size))
+    return objective, [
+        plus.join(f"1 x{at}" for at in row) for row in _different(rng, size, 3, size)
+    ]
+
+
+def _opb(rng, size, degree):
+    objective, rows = _packing(rng, size, " +")
+    return ".opb", f"max: {objective};\n" + "".join(f"{row} <= 1;\n" for row in rows)
+
+
+def _lp(rng, size, degree):
+    objective, rows = _packing(rng, size, "\n + ")
+    limits = "".join(f"r{at}: {row} <= 1\n" for at, row in enumerate(rows))
+    names = "".join(f"x{at + 1}\n" for at in range(size))
+    return ".lp", f"Maximize\n{objective}\nSubject To\n{limits}Binary\n{names}End\n"
+
+
+def _mps(rng, size, degree):
+    lines = ["NAME cover", "ROWS", " N cost", *(f" G r{at + 1}" for at in range(size)), "COLUMNS"]
+    for at, rows in enumerate(_different(rng, size, 3, size)):
+        lines += [f" x{at} cost {1 + at % 97}", *(f" x{at} r{row} 1" for row in {at + 1, *rows})]
+    lines += ["RHS", *(f" rhs r{at + 1} 1" for at in range(size))]
+    lines += ["BOUNDS", *(f" BV bound x{at}" for at in range(size)), "ENDATA\n"]
+    return ".mps", "\n".join(lines)
+
+
+def _trail(rng, size, degree):
+    cells = np.where(rng.random((size, size)) < 1 / degree, "#", ".")
+    cells[0, 0] = "S"
+    return ".trail", "".join("".join(row) + "\n" for row in cells)
+
+
 WRITERS = {
     each.__name__[1:]: each
     for each in (
@@ -80,6 +142,15 @@ WRITERS = {
         _knapsack,
         _multiknapsack,
         _colouring,
+        _sparse_colouring,
+        _tsp,
+        _atsp,
+        _flowshop,
+        _qap,
+        _opb,
+        _lp,
+        _mps,
+        _trail,
     )
 }
 

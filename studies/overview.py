@@ -5,7 +5,6 @@
 It needs the `studies` extra, for the peers. All times are CPU times, with a warm kernel cache.
 """
 
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import numpy as np
 from tabulate import tabulate
+from timing import through_the_command_line
 
 import metaopt
 from metaopt.selection import select
@@ -24,11 +24,6 @@ SIZES = {"knapsack": 100, "multiknapsack": 100, "maxsat": 100, "maxcut": 100, "q
 SIZES |= {"setcover": 200, "nk": 100, "hamming-p1-64": 64, "binary-program": 20}
 SIZES |= {"tsp": 500, "flowshop": 30, "qap": 25, "colouring": 100}
 SMALL_SEARCH = {"budget": 300, "settings": {"effort": 0.01}}
-# A child of this process would report this one's peak memory as its own.
-LAUNCHER = """import resource, subprocess, sys
-subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
-usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(usage.ru_utime + usage.ru_stime, usage.ru_maxrss)"""
 
 
 def seconds_of(function):
@@ -36,16 +31,6 @@ def seconds_of(function):
     began = time.process_time()
     result = function()
     return time.process_time() - began, result
-
-
-def through_the_command_line(verb, *given, settings=(), **options):
-    """CPU seconds and peak megabytes of the whole process."""
-    words = [word for name, value in options.items() for word in (f"--{name}", value)]
-    words += [word for name in settings for word in ("--set", f"{name}={settings[name]}")]
-    command = [sys.executable, "-m", "metaopt", verb, *given, *words]
-    launch = list(map(str, [sys.executable, "-c", LAUNCHER, *command]))
-    seconds, kilobytes = subprocess.run(launch, capture_output=True, check=True).stdout.split()
-    return float(seconds), int(kilobytes) / 1024
 
 
 def command_rows(folder):
