@@ -5,6 +5,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
+import ftfy
 from xopen import xopen
 
 from metaopt.errors import located, mention
@@ -25,20 +26,10 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def _decoded(data: bytes) -> tuple[str, str]:
-    """The text and its encoding. Guessing is slow, and so is importing the guesser."""
-    try:
-        return data.decode(), "utf-8"
-    except UnicodeDecodeError:
-        import ftfy
-
-        return ftfy.guess_bytes(data)
-
-
 def read_text(path: Path) -> str:
     """The file's text, with plain line ends."""
     try:
-        text, encoding = _decoded(read_bytes(path))
+        text, encoding = ftfy.guess_bytes(read_bytes(path))
     except UnicodeError as error:
         raise located(path, None, f"damaged ({error}); get a new copy") from None
     if "\0" in text:

@@ -2,7 +2,7 @@
 
 from metaopt.native.jit import inlined, outlined
 from metaopt.native.random import uniform
-from metaopt.selection.sorting import draw_next
+from metaopt.selection.sorting import draw_next, sort_by
 from metaopt.selection.state import ROUNDS, Selection
 
 
@@ -63,17 +63,29 @@ def _learn_profiles(s: Selection, scouts: int) -> None:
             s.profiles[test * scouts + scout] = outcome == best and outcome != 0
 
 
+@inlined
+def _mark_by_noise(s: Selection, count: int) -> None:
+    sort_by(s.test_order, s.test_reals, s.tests, s.tests)
+    for rank in range(s.tests):
+        if count and s.test_reals[s.test_order[rank]] >= 0:
+            s.test_reals[s.test_order[rank]], count = -1.0, count - 1
+    s.steps += 8 * s.tests
+
+
 @outlined
 def _mark_far_apart_tests(s: Selection, scouts: int) -> None:
     """Keep adding the test that is farthest from its nearest chosen one. Noise breaks the ties."""
     distance = s.test_reals
     for test in range(s.tests):
         distance[test], distance[s.tests + test] = scouts, uniform(s)
-    for _ in range(_share_of(s.sample_rate, s.tests)):
+    for left in range(_share_of(s.sample_rate, s.tests), 0, -1):
         chosen, farthest = 0, -1.0
         for test in range(s.tests):
             if distance[test] >= 0 and distance[test] + distance[s.tests + test] > farthest:
                 chosen, farthest = test, distance[test] + distance[s.tests + test]
+        if farthest < 1.0:  # each test that is left is just like a chosen one
+            _mark_by_noise(s, left)
+            return
         distance[chosen] = -1.0
         for test in range(s.tests):
             apart = 0

@@ -139,4 +139,4 @@ def test_solve_loads_no_library_that_only_other_commands_need():
         loaded = set(process.stdout.read().split())
     assert "metaopt.experiments.cores" in loaded
     assert not loaded & {"optuna", "scipy.stats", "scipy.special", "matplotlib", "distributed"}
-    assert not loaded & {"ftfy", "tabulate"}
+    assert "tabulate" not in loaded

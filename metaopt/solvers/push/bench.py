@@ -90,7 +90,7 @@ class Bench:
             listed=tests,
             errors=tests,
             expected=tests,
-            scratch=64 * TRACED_STEPS,
+            scratch=max(64 * TRACED_STEPS, setup.training.tests_per_case),
             table=(setup.terms + 2) * tests * (setup.terms > 0),
             char_places=(sys.maxunicode + 1) * setup.compares_strings,
             known=max(setup.known_words, ENTRY_WORDS),

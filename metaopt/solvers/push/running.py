@@ -13,9 +13,9 @@ from metaopt.native.blocks import Block, Float64s, Int64s
 from metaopt.native.linking import address_of, run_kernel
 from metaopt.solvers.push.bench import Bench, Limits, allowance, make_machine
 from metaopt.solvers.push.case_language import ports_of
-from metaopt.solvers.push.execution import Execution, execute, list_all
+from metaopt.solvers.push.execution import Execution, execute, list_all, place
 from metaopt.solvers.push.instructions import INSTRUCTIONS
-from metaopt.solvers.push.judges.cases import prepare
+from metaopt.solvers.push.judges.cases import answer_case, prepare
 from metaopt.solvers.push.language import Heap, Language, decoded, instructions_on
 from metaopt.solvers.push.spelling import parse, spell
 from metaopt.solvers.push.state import MAX_DEPTH, STACKS, STRIDE
@@ -23,9 +23,11 @@ from metaopt.solvers.push.tasks import PRINTED, Cases, Column, type_of
 from metaopt.solvers.push.words import (
     CODE,
     ELEMENT,
+    ELEMENT_OF,
     EMPTY_STRING,
     EXEC,
     MAX_TAG,
+    REFUSED,
     STRING,
     TYPES,
     item,
@@ -87,13 +89,8 @@ class Interpreter:
         m.heap[: len(heap.words)], m.depths[:] = heap.words, 0
         m.inputs, m.tag_count, m.cursor, m.printed = row, 0, 0, EMPTY_STRING
         m.heap_top, m.heap_end = len(heap.words), len(heap.words) + allowance(self._limits)
-        self._schedule(self._program)
+        place(m, EXEC, self._program)
         return self
-
-    def _schedule(self, word: int) -> None:
-        m = self._machine
-        m.stacks[EXEC * STRIDE + m.depths[EXEC]] = word
-        m.depths[EXEC] = min(m.depths[EXEC] + 1, MAX_DEPTH)
 
     def run(self, steps: int | None = None) -> Self:
         """Go on until the exec stack is empty, or for the step limit."""
@@ -114,7 +111,7 @@ class Interpreter:
         """Run the code that the tag matches. The stacks and tags of earlier calls are kept."""
         if not 0 <= tag <= MAX_TAG:
             raise InputError(f"a tag is from 0 to {MAX_TAG:,}")
-        self._schedule(item(INSTRUCTIONS["tagged"].opcode, tag))
+        place(self._machine, EXEC, item(INSTRUCTIONS["tagged"].opcode, tag))
         return self.run(self._limits.step_limit + 1)
 
     def stack(self, name: str, most: int = MAX_DEPTH) -> list[Any]:
@@ -165,16 +162,39 @@ def _execute_cohort(e: Execution, cohort: _Cohort) -> None:
             cohort.errors[index * e.task.tests + test] = e.errors[test]
 
 
-def score_on(programs: Sequence[str], cases: Cases, limits: Limits, source: object) -> Scores:
+def _bench_for(
+    programs: Sequence[str], cases: Cases, limits: Limits, source: object
+) -> tuple[Bench, list[int]]:
+    """With the programs' words."""
     heap = Heap()
-    setup = prepare(cases, True, heap)
+    setup = prepare(replace(cases, constants=()), True, heap)
     parsed = {text: parse(text, setup.language, heap, source) for text in dict.fromkeys(programs)}
-    language = replace(setup.language, instructions=(), constants=())
+    language = replace(setup.language, instructions=())
     setup = replace(setup, language=language, heap=np.array(heap.words, np.int64))
-    bench = Bench(
-        setup, limits, _needs(language.needs.union(*(used for _, used in parsed.values())))
-    )
-    words, tests = [parsed[text][0] for text in programs], setup.training.tests
+    needs = _needs(language.needs.union(*(used for _, used in parsed.values())))
+    return Bench(setup, limits, needs), [parsed[text][0] for text in programs]
+
+
+def answers_of(
+    program: str, cases: Cases, limits: Limits, source: object
+) -> Iterator[list[Any | None]]:
+    """For each case, with None where the program leaves no answer. A row needs only its inputs."""
+    count, stacks = len(cases.inputs), [stack for _, stack in ports_of(cases.outputs)]
+    blanks = [() if stack in ELEMENT_OF else 0 for stack in stacks]
+    rows = [(*row[:count], *blanks) for row in cases.rows]
+    bench, (word,) = _bench_for([program], replace(cases, rows=rows), limits, source)
+    execution, heap = bench.execution, bench.machine.heap
+    execution.program, listed, words = word, execution.listed, execution.scratch[: len(stacks)]
+    for case in range(len(rows)):
+        listed[0] = case
+        run_kernel(answer_case, execution, bench.setup.training)
+        pairs = zip(stacks, words.tolist(), strict=True)
+        yield [None if each == REFUSED else decoded(heap, stack, each) for stack, each in pairs]
+
+
+def score_on(programs: Sequence[str], cases: Cases, limits: Limits, source: object) -> Scores:
+    bench, words = _bench_for(programs, cases, limits, source)
+    tests = bench.setup.training.tests
     cohort = _Cohort(count=len(words), programs=words, errors=len(words) * tests)
     address_of(_execute_cohort)  # compiled now, so that it is not timed
     began = time.thread_time()

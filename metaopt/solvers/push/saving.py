@@ -9,7 +9,7 @@ from metaopt.problems.documents import Document
 from metaopt.solvers.push.bench import Limits
 from metaopt.solvers.push.case_cells import TYPES
 from metaopt.solvers.push.case_files import case_table
-from metaopt.solvers.push.running import Interpreter, score_on
+from metaopt.solvers.push.running import answers_of, score_on
 from metaopt.solvers.push.spelling import renamed, spell_value
 from metaopt.solvers.push.tasks import PRINTED, Cases, Column, Source
 from metaopt.solvers.push.words import TYPES as STACK_NAMES
@@ -60,17 +60,9 @@ def _read(content: dict[str, Any], side: str) -> tuple[list[Source], tuple[Colum
     return sources, tuple(Column(str(each["name"]), each["type"]) for each in entries)
 
 
-def _answer(interpreter: Interpreter, outputs: tuple[Column, ...], at: int, printed: str) -> Any:
-    kind = outputs[at].type
-    place = sum(column.type == kind for column in outputs[:at])
-    if kind == "string" and printed != "never":
-        if not place and (printed == "always" or interpreter.printed):
-            return interpreter.printed
-        place -= printed == "always"
-    value = next(iter(interpreter.stack(kind, place + 1)[place:]), None)
-    return (
-        spell_value(STACK_NAMES.index(kind), value) if value and isinstance(value, list) else value
-    )
+def _cell(kind: str, value: Any) -> Any:
+    is_vector = value and isinstance(value, list)
+    return spell_value(STACK_NAMES.index(kind), value) if is_vector else value
 
 
 def apply_model(content: dict[str, Any], source: Path, inputs: Document) -> Answers:
@@ -89,21 +81,14 @@ def apply_model(content: dict[str, Any], source: Path, inputs: Document) -> Answ
     columns = takes + gives if is_answered else takes
     kinds = [column.type for column in columns]
     rows, _ = found.rows((given + wanted)[: len(columns)], kinds)
-    interpreter = Interpreter(
-        program, rows[0][: len(takes)], columns=takes, source=source, **limits._asdict()
-    )
-    answers, cases = list[list[Any]](), iter(rows)
-    for row in found.table.rows:
-        if is_case := found.is_case(row, kinds):
-            interpreter.reset(next(cases)[: len(takes)]).run()
-        answers.append(
-            [
-                _answer(interpreter, gives, at, printed) if is_case else None
-                for at in range(len(gives))
-            ]
-        )
+    cases = Cases(takes, gives, rows, printed=printed)
+    results, types = answers_of(program, cases, limits, source), [each.type for each in gives]
+    answers = [
+        list(map(_cell, types, next(results))) if found.is_case(row, kinds) else [None] * len(gives)
+        for row in found.table.rows
+    ]
     if not is_answered:
         return Answers(titles, answers, None)
-    errors = score_on([program], Cases(takes, gives, rows, printed=printed), limits, source).errors
+    errors = score_on([program], cases, limits, source).errors
     accuracy = float((errors.reshape(len(rows), -1) == 0).all(axis=1).mean())
     return Answers(titles, answers, accuracy)

@@ -244,15 +244,21 @@ def read_span(walk: Walk, frame: Frame) -> float:
     return float(extent(walk, walk.start + walk.cursor, left(walk)))
 
 
+@inlined
+def _term_before(walk: Walk, end: int, most: int) -> int:
+    """The length of the shortest stretch up to `end` that leaves one value."""
+    count, values = 0, 0
+    while count < most and values < 1:
+        count += 1
+        values += walk.gains[walk.tokens[end - count] & OPCODE_MASK]
+    walk.steps += count
+    return count
+
+
 @on_tokens("Term", "o")
 def read_term(walk: Walk, frame: Frame) -> float:
     """a = the length of the shortest ending of the child that leaves one value: a postfix term."""
-    count, values = 0, 0
-    while count < walk.made and values < 1:
-        count += 1
-        values += walk.gains[walk.tokens[walk.made - count] & OPCODE_MASK]
-    walk.steps += count
-    return float(count)
+    return float(_term_before(walk, walk.made, walk.made))
 
 
 @on_tokens("Undo", "i", Trait.MOVES)
@@ -265,13 +271,9 @@ def undo(walk: Walk, frame: Frame, count: float) -> float:
 @on_tokens("Splice", "", Trait.MOVES, uses="mate")
 def splice(walk: Walk, frame: Frame) -> float:
     """Add a random postfix term of the other parent."""
-    end = walk.other_start + min(1 + below(frame, walk.other_length), walk.other_length)
-    start, values = end, 0
-    while start > walk.other_start and values < 1:
-        start -= 1
-        values += walk.gains[walk.tokens[start] & OPCODE_MASK]
-    walk.steps += end - start
-    emit_stretch(walk, start, end - start)
+    before = min(1 + below(frame, walk.other_length), walk.other_length)
+    length = _term_before(walk, walk.other_start + before, before)
+    emit_stretch(walk, walk.other_start + before - length, length)
     return 0.0
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from metaopt.core import prices
 from metaopt.core.arrays import ranks
+from metaopt.core.clock import is_out_of_time
 from metaopt.core.family import Instance, endless, fingerprint, timed_instance
 from metaopt.core.state import NO_FALLBACK
 from metaopt.errors import InputError
@@ -94,10 +95,15 @@ def best_place(search: OrderSearch, shop: Shop, member: Ordering, count: int) ->
 
 
 def construct(search: OrderSearch, shop: Shop, member: Ordering) -> None:
-    """NEH. Only a run's first member takes the longest jobs first, so that members differ."""
+    """NEH. Only a run's first member takes the longest jobs first, so that members differ.
+
+    When the time is up, the jobs that are left stay at the end.
+    """
     for place in range(0 if search.children else search.size):
         put(search, place, shop.by_work[place])
     for count in range(2, search.size + 1):
+        if is_out_of_time(search, search.steps):
+            return
         shift(search, count - 1, best_insertion(search, shop, count - 1, count, True)[1])
 
 

@@ -129,6 +129,14 @@ def answer(e: Execution, task: CaseTask, output: int) -> int:
     return below_top(m, stack, place) if m.depths[stack] > place else REFUSED
 
 
+def answer_case(e: Execution, task: CaseTask) -> None:
+    """Run the case whose number is `listed[0]`, and leave its answers in `scratch`."""
+    begin_case(e, task, e.listed[0])
+    proceed(e, e.step_limit)
+    for output in range(task.tests_per_case):
+        e.scratch[output] = answer(e, task, output)
+
+
 def judge(e: Execution, task: CaseTask) -> None:
     """A program that keeps running out of steps on cases that it fails is given up on."""
     m, outputs, last, targets = e.machine, task.tests_per_case, -1, 0

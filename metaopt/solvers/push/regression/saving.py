@@ -13,7 +13,8 @@ from metaopt.problems.conditions import Condition
 from metaopt.problems.documents import Document
 from metaopt.solvers.push.bench import Limits
 from metaopt.solvers.push.regression.tables import Coding, Input
-from metaopt.solvers.push.running import Interpreter
+from metaopt.solvers.push.running import answers_of
+from metaopt.solvers.push.tasks import Cases, Column
 from metaopt.tables.settings import MODEL_SETTINGS
 
 READ_SETTINGS = MODEL_SETTINGS
@@ -59,11 +60,11 @@ def apply_model(content: dict[str, Any], source: Path, inputs: Document) -> Answ
     coding = Coding(target, given, readings)
     table = coding.table(inputs)
     matrix = coding.coded(table)
-    machine = Interpreter(program, dict.fromkeys(given, 0.0), source=source, **limits._asdict())
-    answers = [
-        next(iter(machine.reset(values).run().stack("float", 1)), None) if row.filled else None
-        for row, values in zip(table.rows, matrix[:, :-1].tolist(), strict=True)
-    ]
+    is_filled = [bool(row.filled) for row in table.rows]
+    columns = tuple(Column(name, "float") for name in given)
+    cases = Cases(columns, (Column("out1", "float"),), matrix[is_filled].tolist())
+    results = answers_of(program, cases, limits, source)
+    answers = [next(results)[0] if each else None for each in is_filled]
     errors = np.array(answers, float) - matrix[:, -1]
     rmse = float(np.sqrt(np.nanmean(errors**2))) if np.isfinite(errors).any() else None
     return Answers([target], [[each] for each in answers], None, rmse)
