@@ -13,7 +13,6 @@ from metaopt.core.state import Search
 from metaopt.native.blocks import Block, Fixed, Int32s, Int64s, Setting
 from metaopt.native.intrinsics import address_of_array, call_for_float
 from metaopt.native.jit import inlined, rare
-from metaopt.native.random import below
 
 
 class Called(Block):
@@ -183,9 +182,3 @@ def violation_of_child(search: Search, problem: Any, member: Any, entries: Any) 
     settle(search)
     _fill_copy(problem, member, entries, -1, 0)
     return _violation(search, problem, member)
-
-
-@inlined
-def pick_neighbour(search: Search, problem: Any, position: int) -> int:
-    first, end = problem.neighbour_starts[position], problem.neighbour_starts[position + 1]
-    return int(problem.neighbours[first + below(search, end - first)]) if end > first else -1

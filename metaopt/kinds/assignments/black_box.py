@@ -9,12 +9,12 @@ from metaopt.core.black_box import (
     Copied,
     change_entry,
     copied_room,
-    pick_neighbour,
     reset_copy,
     total_after,
     total_of,
     violation_of_child,
 )
+from metaopt.core.lists import random_neighbour
 from metaopt.kinds.assignments.state import (
     Assignment,
     AssignmentKernels,
@@ -80,7 +80,7 @@ def violation(search: AssignmentSearch, problem: BlackBox, member: Argument) -> 
 
 
 def pick_close(search: AssignmentSearch, problem: BlackBox, position: int) -> int:
-    return pick_neighbour(search, problem, position)
+    return random_neighbour(search, problem.neighbour_starts, problem.neighbours, position)
 
 
 FAVOURITE = "value-annealing"

@@ -3,6 +3,7 @@
 from typing import Any
 
 from metaopt.core import prices
+from metaopt.core.lists import add_item, random_neighbour, remove_item
 from metaopt.core.moves import spend_looks
 from metaopt.kinds.assignments.moves import set_value
 from metaopt.kinds.assignments.state import Assignment, AssignmentProblem, AssignmentSearch
@@ -42,16 +43,16 @@ def _put_score(graph: Graph, colouring: Colouring, conflicts: int, scored: Any) 
 
 @inlined
 def _list_conflicted(colouring: Colouring, vertex: int) -> None:
-    colouring.conflicted[colouring.conflicted_count] = vertex
-    colouring.conflicted_at[vertex] = colouring.conflicted_count
-    colouring.conflicted_count += 1
+    colouring.conflicted_count = add_item(
+        colouring.conflicted, colouring.conflicted_at, colouring.conflicted_count, vertex
+    )
 
 
 @inlined
 def _unlist_conflicted(colouring: Colouring, vertex: int) -> None:
-    colouring.conflicted_count -= 1
-    last, at = colouring.conflicted[colouring.conflicted_count], colouring.conflicted_at[vertex]
-    colouring.conflicted[at], colouring.conflicted_at[last] = last, at
+    colouring.conflicted_count = remove_item(
+        colouring.conflicted, colouring.conflicted_at, colouring.conflicted_count, vertex
+    )
 
 
 @inlined
@@ -175,8 +176,7 @@ def pick_conflict(search: AssignmentSearch, graph: Graph, colouring: Colouring) 
 
 
 def pick_close(search: AssignmentSearch, graph: Graph, vertex: int) -> int:
-    first, degree = graph.starts[vertex], graph.starts[vertex + 1] - graph.starts[vertex]
-    return int(graph.adjacent[first + below(search, degree)]) if degree else -1
+    return random_neighbour(search, graph.starts, graph.adjacent, vertex)
 
 
 def burden(search: AssignmentSearch, graph: Graph, colouring: Colouring, vertex: int) -> float:

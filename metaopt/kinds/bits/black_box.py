@@ -11,12 +11,13 @@ from metaopt.core.black_box import (
     change_entry,
     copied_room,
     delta_of,
-    pick_neighbour,
     reset_copy,
     total_after,
     total_of,
     violation_of_child,
 )
+from metaopt.core.lists import random_neighbour
+from metaopt.kinds.bits.moves import disturb_neighbours
 from metaopt.kinds.bits.state import BitKernels, BitProblem, BitSearch, BitString
 from metaopt.native.intrinsics import choose
 from metaopt.native.jit import inlined
@@ -116,14 +117,11 @@ def violation(search: BitSearch, problem: BlackBox, member: Argument) -> float:
 
 
 def pick_near(search: BitSearch, problem: BlackBox, member: Argument, position: int) -> int:
-    return pick_neighbour(search, problem, position)
+    return random_neighbour(search, problem.neighbour_starts, problem.neighbours, position)
 
 
 def disturb(search: BitSearch, problem: BlackBox, member: Argument, position: int) -> None:
-    first, end = problem.neighbour_starts[position], problem.neighbour_starts[position + 1]
-    for entry in range(first, end):
-        search.unrest[problem.neighbours[entry]] += 1
-    search.steps += prices.BRANCH + prices.ENTRY * (end - first)
+    disturb_neighbours(search, problem.neighbour_starts, problem.neighbours, position)
 
 
 FAVOURITE = "sweep-annealing"

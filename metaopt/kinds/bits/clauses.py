@@ -6,6 +6,7 @@ import numpy as np
 
 from metaopt.core import prices
 from metaopt.core.family import Instance, fingerprint, make_instance, scrambled
+from metaopt.core.lists import place_item
 from metaopt.core.state import NO_FALLBACK, UNLIMITED
 from metaopt.kinds.bits.clause_model import Clauses
 from metaopt.kinds.bits.moves import add_to_score
@@ -137,7 +138,7 @@ def _list(search: BitSearch, problem: Formula, member: Assignment, clause: int) 
     else:
         member.soft_count += 1
         place = problem.clause_count - member.soft_count
-    member.falsified[place], member.falsified_place[clause] = clause, place
+    place_item(member.falsified, member.falsified_place, clause, place)
 
 
 @inlined
@@ -148,8 +149,7 @@ def _unlist(search: BitSearch, problem: Formula, member: Assignment, clause: int
     else:
         last = member.falsified[problem.clause_count - member.soft_count]
         member.soft_count -= 1
-    place = member.falsified_place[clause]
-    member.falsified[place], member.falsified_place[last] = last, place
+    place_item(member.falsified, member.falsified_place, last, member.falsified_place[clause])
 
 
 @inlined

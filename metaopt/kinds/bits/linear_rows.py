@@ -16,6 +16,7 @@ import numpy as np
 
 from metaopt.core import prices
 from metaopt.core.arrays import grouped
+from metaopt.core.lists import add_item, remove_item
 from metaopt.core.state import NO_FALLBACK
 from metaopt.kinds.bits.linear_model import LARGEST_SUM, BinaryProgram
 from metaopt.kinds.bits.moves import add_to_score
@@ -202,8 +203,9 @@ def _follow_scores(
 
 @inlined
 def _list(search: BitSearch, problem: Rows, member: Point, row: int) -> None:
-    member.violated[member.violated_count], member.violated_at[row] = row, member.violated_count
-    member.violated_count += 1
+    member.violated_count = add_item(
+        member.violated, member.violated_at, member.violated_count, row
+    )
     first, end = problem.row_starts[row], problem.row_starts[row + 1]
     for entry in range(first, end if search.keeps_stirs else first):
         member.stirred[problem.column[entry]] = 1
@@ -212,9 +214,9 @@ def _list(search: BitSearch, problem: Rows, member: Point, row: int) -> None:
 
 @inlined
 def _unlist(search: BitSearch, member: Point, row: int) -> None:
-    member.violated_count -= 1
-    last, at = member.violated[member.violated_count], member.violated_at[row]
-    member.violated[at], member.violated_at[last] = last, at
+    member.violated_count = remove_item(
+        member.violated, member.violated_at, member.violated_count, row
+    )
     search.steps += 2 * prices.BRANCH
 
 
@@ -226,11 +228,9 @@ def _flip_cost(problem: Rows, member: Point, variable: int) -> int:
 @inlined
 def _list_if_costly(problem: Rows, member: Point, variable: int) -> None:
     if _flip_cost(problem, member, variable) < 0:
-        member.costly[member.costly_count], member.costly_at[variable] = (
-            variable,
-            member.costly_count,
+        member.costly_count = add_item(
+            member.costly, member.costly_at, member.costly_count, variable
         )
-        member.costly_count += 1
 
 
 @outlined
@@ -314,9 +314,9 @@ def flip(search: BitSearch, problem: Rows, member: Point, variable: int) -> None
     if search.keeps_stirs:
         member.stirred[variable] = 0
     if saved > 0:
-        member.costly_count -= 1
-        last, at = member.costly[member.costly_count], member.costly_at[variable]
-        member.costly[at], member.costly_at[last] = last, at
+        member.costly_count = remove_item(
+            member.costly, member.costly_at, member.costly_count, variable
+        )
     _list_if_costly(problem, member, variable)
     member.total += saved
     member.excess = problem.scale * member.violation / WEIGHT_UNIT

@@ -4,10 +4,12 @@ A child's last flip is scored without being applied, so a rejected one-flip chil
 """
 
 from metaopt.core import prices
+from metaopt.core.lists import add_item, place_item, remove_item
 from metaopt.core.moves import fitness_of, member_fitness, request_move, settle, spend_looks
 from metaopt.kinds.bits.buckets import enter_bucket, has_buckets, leave_bucket
 from metaopt.kinds.bits.ordering import reorder
 from metaopt.kinds.bits.state import BitSearch, BitString
+from metaopt.native.blocks import Int32s
 from metaopt.native.intrinsics import call, choose
 from metaopt.native.jit import inlined, outlined
 
@@ -17,8 +19,8 @@ def _move_across_partition(member: BitString, position: int, bit: int) -> None:
     order, place = member.order, member.place
     border = member.ones - 1 + bit
     other, old_place = order[border], place[position]
-    order[old_place], place[other] = other, old_place
-    order[border], place[position] = position, border
+    place_item(order, place, other, old_place)
+    place_item(order, place, position, border)
     member.ones += 2 * bit - 1
 
 
@@ -27,8 +29,7 @@ def partition(member: BitString, size: int) -> None:
     ones, last_zero = 0, size - 1
     for position in range(size):
         bit = member.bits[position]
-        index = choose(bit, ones, last_zero)
-        member.order[index], member.place[position] = position, index
+        place_item(member.order, member.place, position, choose(bit, ones, last_zero))
         ones += bit
         last_zero -= 1 - bit
     member.ones = ones
@@ -123,11 +124,18 @@ def add_to_score(search: BitSearch, member: BitString, position: int, change: in
     before = member.scores[position]
     member.scores[position] = before + change
     if search.keeps_improving and (before > 0) != (before + change > 0):
+        items, places = member.improving, member.improving_place
         if before > 0:
-            member.improving_count -= 1
-            last, place = member.improving[member.improving_count], member.improving_place[position]
-            member.improving[place], member.improving_place[last] = last, place
+            member.improving_count = remove_item(items, places, member.improving_count, position)
         else:
-            member.improving[member.improving_count] = position
-            member.improving_place[position] = member.improving_count
-            member.improving_count += 1
+            member.improving_count = add_item(items, places, member.improving_count, position)
+
+
+@inlined
+def disturb_neighbours(
+    search: BitSearch, starts: Int32s, neighbours: Int32s, position: int
+) -> None:
+    first, end = starts[position], starts[position + 1]
+    for entry in range(first, end):
+        search.unrest[neighbours[entry]] += 1
+    search.steps += prices.BRANCH + prices.ENTRY * (end - first)

@@ -11,12 +11,12 @@ from metaopt.core.black_box import (
     copied_room,
     copy_afresh,
     gain_by_delta,
-    pick_neighbour,
     total_for,
     total_of,
     update_state,
     violation_of_child,
 )
+from metaopt.core.lists import random_neighbour
 from metaopt.core.moves import settle, spend_looks
 from metaopt.kinds.permutations.moves import swapped_places
 from metaopt.kinds.permutations.rearranging import misplaced, put, shift
@@ -202,7 +202,7 @@ def pair_slot(problem: BlackBox, one: int, other: int) -> int:
 
 
 def pick_close(search: OrderSearch, problem: BlackBox, item: int) -> int:
-    return pick_neighbour(search, problem, item)
+    return random_neighbour(search, problem.neighbour_starts, problem.neighbours, item)
 
 
 FAVOURITE = "swap-annealing"

@@ -17,15 +17,15 @@ from metaopt.core.family import (
     random_pairs,
     size_option,
 )
+from metaopt.core.lists import random_neighbour
 from metaopt.core.moves import request_move, settle, spend_looks
 from metaopt.errors import located
 from metaopt.kinds.bits.kind import bit_family
-from metaopt.kinds.bits.moves import add_to_pull
+from metaopt.kinds.bits.moves import add_to_pull, disturb_neighbours
 from metaopt.kinds.bits.state import BitKernels, BitProblem, BitSearch, BitString
 from metaopt.native.blocks import Int8s, Int32s, Int64s
 from metaopt.native.jit import inlined
 from metaopt.native.lanes import LANES
-from metaopt.native.random import below
 from metaopt.parameters import Parameter
 from metaopt.problems.documents import Document
 from metaopt.problems.tokens import Tokens
@@ -188,16 +188,11 @@ def probe(search: BitSearch, problem: Couplings, member: Spins, position: int) -
 
 
 def pick_near(search: BitSearch, problem: Couplings, member: Spins, position: int) -> int:
-    first = problem.starts[position]
-    degree = problem.starts[position + 1] - first
-    return int(problem.neighbours[first + below(search, degree)]) if degree else -1
+    return random_neighbour(search, problem.starts, problem.neighbours, position)
 
 
 def disturb(search: BitSearch, problem: Couplings, member: Spins, position: int) -> None:
-    first, last = problem.starts[position], problem.starts[position + 1]
-    for entry in range(first, last):
-        search.unrest[problem.neighbours[entry]] += 1
-    search.steps += prices.BRANCH + prices.ENTRY * (last - first)
+    disturb_neighbours(search, problem.starts, problem.neighbours, position)
 
 
 @inlined
