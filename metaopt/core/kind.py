@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -112,7 +113,29 @@ class Kind(ABC):
         raise NotImplementedError
 
 
-class NumberedKind(Kind):
+class ShippedKind(Kind):
+    """A kind of this package, which only names the modules that do the work."""
+
+    # A module with `new_search` and `member_room(size, upkeep, features)`. Exports carry both.
+    room: Any
+    # Its solvers' classes, as "module:class". They import the kind, so they are loaded on use.
+    solvers: ClassVar[Mapping[str, str]]
+
+    def new_search(
+        self, problem: Any, upkeep: frozenset[str], runs: int, given: Sequence[Any], **fields: Any
+    ) -> Any:
+        return self.room.new_search(problem, upkeep, runs, given, **fields)
+
+    def new_member(self, family: "Family", problem: Any, upkeep: frozenset[str]) -> Any:
+        assert family.new_member
+        fields = self.room.member_room(problem.size, upkeep, len(family.features))
+        return family.new_member(problem, upkeep, **fields)
+
+    def solver_class(self, name: str) -> Any:
+        return resolve_name(self.solvers[name]) if name in self.solvers else None
+
+
+class NumberedKind(ShippedKind):
     """Its solutions are rows of numbers in the search's `best`. They are written from 1."""
 
     def spell(self, numbers: Any) -> str:

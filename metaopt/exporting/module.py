@@ -5,7 +5,7 @@ import inspect
 import pprint
 import sys
 import textwrap
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from metaopt.core.family import Family
@@ -18,7 +18,7 @@ from metaopt.exporting.translation import translate
 from metaopt.machine.assembler import ENTRY, assemble
 from metaopt.machine.listing import format_listing
 from metaopt.machine.program import Program, features_of, has_trait
-from metaopt.machine.table import Trait
+from metaopt.machine.table import Frame, Trait
 from metaopt.native.blocks import setting_names
 from metaopt.native.lanes import FEW_LANES, LANES
 from metaopt.native.linking import symbol_of
@@ -107,10 +107,12 @@ class Parts(NamedTuple):
     parent: str  # what one is, for the docstring
     dtype: str
     solution_field: str  # of a member
-    needs_values: bool  # a problem must say how many a position may take
     search: type
-    endings: Sequence[Any]  # functions like instructions, which follow the program
-    functions: Mapping[str, Any]  # by the names that `runtime` knows them by
+    room: Any  # see `ShippedKind.room`
+    go_back: Callable[..., None]  # (search, parent, the positions in which the member differs)
+    frame: type = Frame
+    needs_values: bool = False  # a problem must say how many a position may take
+    endings: Sequence[Any] = ()  # functions like instructions, which follow the program
 
 
 class _Source(str):
@@ -185,7 +187,10 @@ def python_module(solver: GeneticAlgorithm, program: Program, given: Values, par
         "loop": named(kernel_for(values["population"])),
         "run_program": named(runtime.run_program),
         "run_whole": named(runtime.run_whole),
-        **{name: named(function) for name, function in parts.functions.items()},
+        "frame": named(parts.frame),
+        "new_search": named(parts.room.new_search),
+        "member_room": named(parts.room.member_room),
+        "go_back": named(parts.go_back),
         "family": None,
         "own": None,
     }

@@ -6,7 +6,6 @@ from metaopt.exporting.module import Parts
 from metaopt.exporting.runtime import start_from
 from metaopt.kinds.assignments import moves, room
 from metaopt.kinds.assignments.state import AssignmentSearch
-from metaopt.machine.table import Frame
 
 
 def reassign(search: Any, parent: Any, changed: list[int]) -> None:
@@ -23,13 +22,8 @@ PARTS = Parts(
     parent="a sequence of values that count from 0",
     dtype="int64",
     solution_field="values",
-    needs_values=True,
     search=AssignmentSearch,
-    endings=[],
-    functions={
-        "frame": Frame,
-        "new_search": room.new_search,
-        "member_room": room.member_room,
-        "go_back": reassign,
-    },
+    room=room,
+    go_back=reassign,
+    needs_values=True,
 )

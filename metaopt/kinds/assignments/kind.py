@@ -1,14 +1,12 @@
 """Assignments as the rest of the package sees them."""
 
-from collections.abc import Sequence
-from importlib import import_module
-from typing import Any
+from typing import Any, ClassVar
 
 from metaopt.core.family import Family, Instance, by_role
 from metaopt.core.kind import NumberedKind
 from metaopt.core.moves import look
 from metaopt.kinds.assignments import black_box, moves, room, runs
-from metaopt.kinds.assignments.state import AssignmentKernels, AssignmentSearch
+from metaopt.kinds.assignments.state import AssignmentKernels
 from metaopt.problems.documents import Document
 
 
@@ -23,15 +21,8 @@ class Assignments(NumberedKind):
     starts = runs.STARTS
     crossovers = runs.CROSSOVERS
     family_roles = ("reset", "assign", "probe", "construct", "tighten")
-
-    def new_search(
-        self, problem: Any, upkeep: frozenset[str], runs: int, given: Sequence[Any], **fields: Any
-    ) -> AssignmentSearch:
-        return room.new_search(problem, upkeep, runs, given, **fields)
-
-    def new_member(self, family: Family, problem: Any, upkeep: frozenset[str]) -> Any:
-        assert family.new_member
-        return family.new_member(problem, upkeep, **room.member_room(problem.size, upkeep, 0))
+    room = room
+    solvers: ClassVar = {"ga": "metaopt.kinds.assignments.solver:AssignmentGa"}
 
     def read_solution(self, document: Document, instance: Instance) -> str:
         """The values count from 1, or from 0 if one of them is 0."""
@@ -42,15 +33,16 @@ class Assignments(NumberedKind):
         count = instance.size if problem.is_tightened else problem.value_count
         return self.spell(tokens.wholes(cells, "a value", first, first + count - 1) - first)
 
-    def solver_class(self, name: str) -> Any:
-        return import_module("metaopt.kinds.assignments.solver").AssignmentGa
+    def new_family(self, name: str, kernels: AssignmentKernels, **fields: Any) -> Family:
+        shared: list[Any] = [look, moves.swap, runs.restore, runs.restart]
+        if "pick_pair" in kernels:
+            shared.append(moves.present_pair)
+        roles: Any = kernels | by_role(*shared)
+        return Family(name, kind=self, kernels=roles, **fields)
 
     # A user's own problem
 
     called = black_box
-
-    def new_family(self, name: str, kernels: Any, **fields: Any) -> Family:
-        return assignment_family(name, kernels, **fields)
 
     def random_move(self, rng: Any, solution: Any, values: int) -> tuple[Any, Any, Any] | None:
         if values < 2:
@@ -61,11 +53,4 @@ class Assignments(NumberedKind):
 
 
 KIND = Assignments()
-
-
-def assignment_family(name: str, kernels: AssignmentKernels, **fields: Any) -> Family:
-    shared: list[Any] = [look, moves.swap, runs.restore, runs.restart]
-    if "pick_pair" in kernels:
-        shared.append(moves.present_pair)
-    roles: Any = kernels | by_role(*shared)
-    return Family(name, kind=KIND, kernels=roles, **fields)
+assignment_family = KIND.new_family

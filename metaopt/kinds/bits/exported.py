@@ -22,13 +22,9 @@ def parts_for(program: Program) -> Parts:
         parent="a sequence of 0 and 1",
         dtype="int8",
         solution_field="bits",
-        needs_values=False,
         search=BitSearch,
+        room=room,
+        go_back=flip_back,
+        frame=BitFrame,
         endings=[cells.collect_cells, settle_moves] * uses_cells(program),
-        functions={
-            "frame": BitFrame,
-            "new_search": room.new_search,
-            "member_room": room.member_room,
-            "go_back": flip_back,
-        },
     )

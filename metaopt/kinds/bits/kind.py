@@ -1,24 +1,20 @@
 """Bit strings as the rest of the package sees them."""
 
 import re
-from collections.abc import Sequence
-from importlib import import_module
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from metaopt.core.family import Family, Instance, by_role
-from metaopt.core.kind import Cells, Kind
+from metaopt.core.kind import Cells, ShippedKind
 from metaopt.core.moves import look
 from metaopt.errors import located
 from metaopt.kinds.bits import black_box, cells, moves, room, runs
-from metaopt.kinds.bits.state import BitKernels, BitSearch, BitString
+from metaopt.kinds.bits.state import BitKernels, BitSearch
 from metaopt.problems.documents import Document
 
-_SOLVERS = {"ga": ("solver", "BitGa"), "moses": ("hboa", "Hboa")}
 
-
-class Bits(Kind):
+class Bits(ShippedKind):
     name = "bits"
     groups = ("common", "positions", "flips", "runs", "bits")
     kernels = by_role(
@@ -30,17 +26,11 @@ class Bits(Kind):
     crossovers = runs.CROSSOVERS
     cells = Cells(cells.read_cell, cells.write_cell, cells.collect_cells)
     family_roles = ("reset", "flip", "probe", "disturb", "unkept_score")
-
-    def new_search(
-        self, problem: Any, upkeep: frozenset[str], runs: int, given: Sequence[Any], **fields: Any
-    ) -> BitSearch:
-        return room.new_search(problem, upkeep, runs, given, **fields)
-
-    def new_member(self, family: Family, problem: Any, upkeep: frozenset[str]) -> BitString:
-        assert family.new_member
-        fields = room.member_room(problem.size, upkeep, len(family.features))
-        member: Any = family.new_member(problem, upkeep, **fields)
-        return member  # type: ignore[no-any-return]
+    room = room
+    solvers: ClassVar = {
+        "ga": "metaopt.kinds.bits.solver:BitGa",
+        "moses": "metaopt.kinds.bits.hboa:Hboa",
+    }
 
     def solutions(self, search: BitSearch) -> list[str]:
         digits, size = (search.best + ord("0")).tobytes().decode(), search.size
@@ -63,9 +53,11 @@ class Bits(Kind):
         held = f"{len(digits):,} digits" if not digits.strip("01") else "something else"
         raise located(document.path, None, f"{cause} each variable, but this file holds {held}")
 
-    def solver_class(self, name: str) -> Any:
-        module, class_name = _SOLVERS[name]
-        return getattr(import_module(f"metaopt.kinds.bits.{module}"), class_name)
+    def new_family(self, name: str, kernels: BitKernels, **fields: Any) -> Family:
+        roles: Any = kernels | by_role(look, runs.restore, runs.restart)
+        # hBOA would not see a violation that a total hides.
+        fields.setdefault("solvers", ("ga",) if "violation" in kernels else tuple(self.solvers))
+        return Family(name, kind=self, kernels=roles, **fields)
 
     # A user's own problem
 
@@ -73,19 +65,10 @@ class Bits(Kind):
 
     called = black_box
 
-    def new_family(self, name: str, kernels: Any, **fields: Any) -> Family:
-        return bit_family(name, kernels, **fields)
-
     def random_move(self, rng: Any, solution: Any, values: int) -> tuple[Any, Any, Any] | None:
         move = (int(rng.integers(len(solution))),)
         return move, solution ^ (np.arange(len(solution)) == move), move
 
 
 KIND = Bits()
-
-
-def bit_family(name: str, kernels: BitKernels, **fields: Any) -> Family:
-    roles: Any = kernels | by_role(look, runs.restore, runs.restart)
-    # hBOA would not see a violation that a total hides.
-    fields.setdefault("solvers", ("ga",) if "violation" in kernels else tuple(_SOLVERS))
-    return Family(name, kind=KIND, kernels=roles, **fields)
+bit_family = KIND.new_family

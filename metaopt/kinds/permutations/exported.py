@@ -6,7 +6,6 @@ from metaopt.exporting.module import Parts
 from metaopt.kinds.permutations import room
 from metaopt.kinds.permutations.rearranging import note_moved, put, wake
 from metaopt.kinds.permutations.state import OrderSearch
-from metaopt.machine.table import Frame
 
 
 def reorder(search: Any, parent: Any, changed: list[int]) -> None:
@@ -27,13 +26,7 @@ PARTS = Parts(
     parent="a permutation of the numbers from 0",
     dtype="int64",
     solution_field="order",
-    needs_values=False,
     search=OrderSearch,
-    endings=[],
-    functions={
-        "frame": Frame,
-        "new_search": room.new_search,
-        "member_room": room.member_room,
-        "go_back": reorder,
-    },
+    room=room,
+    go_back=reorder,
 )

@@ -1,16 +1,14 @@
 """Permutations as the rest of the package sees them."""
 
 import re
-from collections.abc import Sequence
-from importlib import import_module
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
 from metaopt.core.family import Family, Instance, by_role
 from metaopt.core.kind import NumberedKind
 from metaopt.kinds.permutations import black_box, moves, room, runs
-from metaopt.kinds.permutations.state import OrderKernels, OrderSearch
+from metaopt.kinds.permutations.state import OrderKernels
 from metaopt.problems.documents import Document
 from metaopt.problems.tokens import Tokens, Words
 
@@ -28,15 +26,8 @@ class Permutations(NumberedKind):
     starts = runs.STARTS
     crossovers = runs.CROSSOVERS
     family_roles = ("evaluate", "reset", "probe", "construct")
-
-    def new_search(
-        self, problem: Any, upkeep: frozenset[str], runs: int, given: Sequence[Any], **fields: Any
-    ) -> OrderSearch:
-        return room.new_search(problem, upkeep, runs, given, **fields)
-
-    def new_member(self, family: Family, problem: Any, upkeep: frozenset[str]) -> Any:
-        assert family.new_member
-        return family.new_member(problem, upkeep, **room.member_room(problem.size, upkeep, 0))
+    room = room
+    solvers: ClassVar = {"ga": "metaopt.kinds.permutations.solver:PermutationGa"}
 
     def read_solution(self, document: Document, instance: Instance) -> str:
         """A TSPLIB tour, or the items alone, or after the size and the cost as in QAPLIB."""
@@ -60,15 +51,19 @@ class Permutations(NumberedKind):
             order = instance.model.as_stated(order, round(cost))
         return self.spell(order)
 
-    def solver_class(self, name: str) -> Any:
-        return import_module("metaopt.kinds.permutations.solver").PermutationGa
+    def new_family(self, name: str, kernels: OrderKernels, **fields: Any) -> Family:
+        shared: list[Any] = [moves.look, moves.swap, moves.swap_gain, runs.restore, runs.restart]
+        if "model" in fields:  # a user's own problem has no lists of near items
+            shared.append(moves.pick_close)
+        if "pick_pair" in kernels:
+            shared.append(moves.present_pair)
+        roles: Any = kernels | by_role(*shared)
+        usual: dict[str, Any] = {"new_member": room.new_member, "budget_per_bit": 2000}
+        return Family(name, kind=self, kernels=roles, **usual | fields)
 
     # A user's own problem
 
     called = black_box
-
-    def new_family(self, name: str, kernels: Any, **fields: Any) -> Family:
-        return order_family(name, kernels, **fields)
 
     def random_move(self, rng: Any, solution: Any, values: int) -> tuple[Any, Any, Any] | None:
         if len(solution) < 2:
@@ -80,14 +75,4 @@ class Permutations(NumberedKind):
 
 
 KIND = Permutations()
-
-
-def order_family(name: str, kernels: OrderKernels, **fields: Any) -> Family:
-    shared: list[Any] = [moves.look, moves.swap, moves.swap_gain, runs.restore, runs.restart]
-    if "model" in fields:  # a user's own problem has no lists of near items
-        shared.append(moves.pick_close)
-    if "pick_pair" in kernels:
-        shared.append(moves.present_pair)
-    roles: Any = kernels | by_role(*shared)
-    usual: dict[str, Any] = {"new_member": room.new_member, "budget_per_bit": 2000}
-    return Family(name, kind=KIND, kernels=roles, **usual | fields)
+order_family = KIND.new_family
