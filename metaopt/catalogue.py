@@ -9,6 +9,7 @@ from typing import Any
 
 _SOLVERS = {"ga": "GeneticAlgorithm", "push": "PushGp", "moses": "Moses"}
 SOLVERS = tuple(_SOLVERS)
+COSTS = ("work", "evaluations")  # what a budget can count
 # What a user's own class calls each kind. The first is the default.
 USER_KINDS = {"bits": "bits", "permutation": "permutations", "assignment": "assignments"}
 # Where an operator that names no family is shown at work.

@@ -1,5 +1,6 @@
 """Reading users' files as text, and writing new ones."""
 
+import os
 import re
 import tomllib
 from pathlib import Path
@@ -11,6 +12,7 @@ from xopen import xopen
 from metaopt.errors import located, mention
 
 MAX_FILE_BYTES = 256 << 20
+GivenPath = str | os.PathLike[str]
 
 
 def read_bytes(path: Path) -> bytes:

@@ -1,6 +1,5 @@
 """Operators as files: a listing whose `#:` comment lines are a TOML table of its settings."""
 
-import os
 import textwrap
 from dataclasses import dataclass, field, replace
 from functools import cache
@@ -10,9 +9,9 @@ from typing import Any
 import tomli_w
 
 from metaopt import catalogue
-from metaopt.catalogue import SOLVERS
+from metaopt.catalogue import COSTS, SOLVERS
 from metaopt.errors import InputError, located, too_new, unknown
-from metaopt.files import line_of_key, parse_toml, printable, read_text
+from metaopt.files import GivenPath, line_of_key, parse_toml, printable, read_text
 from metaopt.machine.listing import format_listing, parse_listing
 from metaopt.machine.program import Program
 from metaopt.parameters import Parameter, Space, Values
@@ -105,7 +104,7 @@ def _field(key: str, value: Any) -> Any:
         case "format" if value > FORMAT:
             raise InputError(too_new(value, FORMAT))
         case "tier" | "cost" | "solver":
-            choices = {"tier": TIERS, "cost": ("work", "evaluations"), "solver": SOLVERS}[key]
+            choices = {"tier": TIERS, "cost": COSTS, "solver": SOLVERS}[key]
             return Parameter(key, "", choices=choices).check(value)
         case "budget_per_bit":
             return Parameter(key, 1.0, limits=(1e-9, 1e12)).check(value)
@@ -160,7 +159,7 @@ def _inline(value: Any) -> str:
     return tomli_w.dumps({"x": value}).removeprefix("x = ").strip()
 
 
-def load_operator(given: str | os.PathLike[str] | Operator) -> Operator:
+def load_operator(given: GivenPath | Operator) -> Operator:
     """An operator from a catalogue name, a listing or a training folder."""
     if isinstance(given, Operator):
         return given

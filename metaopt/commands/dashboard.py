@@ -12,6 +12,7 @@ from wsgiref.simple_server import WSGIRequestHandler, WSGIServer, make_server
 from optuna.storages import BaseStorage
 
 from metaopt.errors import InputError, located
+from metaopt.files import GivenPath
 from metaopt.parameters import Parameter
 from metaopt.problems.folders import RUN_FILE
 from metaopt.reporting.studies import SideBySide, application
@@ -20,8 +21,6 @@ from metaopt.training.study import HOW_TO_REBUILD, STUDY_FILE, opened_storage, o
 
 _HOST = "127.0.0.1"
 _PORT = Parameter("port", 0, limits=(0, 65535))
-
-Place = str | os.PathLike[str]
 
 
 class _Server(ThreadingMixIn, WSGIServer):
@@ -94,7 +93,7 @@ def _with_studies(folder: Path) -> list[Path]:
     return [file.parent for file in files]
 
 
-def dashboard(folder: Place | Sequence[Place], *, port: int | None = None) -> Dashboard:
+def dashboard(folder: GivenPath | Sequence[GivenPath], *, port: int | None = None) -> Dashboard:
     """Serve the folders' studies, finished or not, on 127.0.0.1. The default is any free port."""
     given = [folder] if isinstance(folder, str | os.PathLike) else folder
     folders = {one.resolve(): one for each in given for one in _with_studies(Path(each))}

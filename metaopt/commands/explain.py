@@ -1,6 +1,5 @@
 """`explain`: what an operator does."""
 
-import os
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Unpack
 
@@ -9,6 +8,7 @@ from metaopt.commands.job import Options, home_family, prepare, stand_in_for
 from metaopt.errors import InputError
 from metaopt.explaining.ablation import Ablation, ablate
 from metaopt.explaining.pseudocode import pseudocode
+from metaopt.files import GivenPath
 from metaopt.machine.listing import format_listing
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Parameter
@@ -40,7 +40,7 @@ class Explanation:
 
 
 def explain(
-    operator: str | os.PathLike[str] | Operator,
+    operator: GivenPath | Operator,
     problem_class: Any = None,
     *,
     bits: int | None = None,

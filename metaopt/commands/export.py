@@ -1,13 +1,12 @@
 """`export`: an operator as a standalone Python file."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from metaopt.commands.job import home_family, mention_idle, stand_in_for
 from metaopt.errors import InputError, located
-from metaopt.files import write_new
+from metaopt.files import GivenPath, write_new
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Values, checked
 from metaopt.problems.classes import family_named
@@ -25,8 +24,8 @@ class Export:
 
 
 def export(
-    operator: str | os.PathLike[str] | Operator,
-    out: str | os.PathLike[str] | None = None,
+    operator: GivenPath | Operator,
+    out: GivenPath | None = None,
     *,
     problem: str | None = None,
     settings: Values | None = None,

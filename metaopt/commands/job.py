@@ -3,6 +3,7 @@
 import math
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import fmean, median_low
 from typing import Any, TypedDict
 
@@ -18,12 +19,12 @@ from metaopt.parameters import Parameter, Space, Values, belonging, checked, sec
 from metaopt.problems.classes import BUDGET, SOLVER, Paths, ProblemClass, load_class
 from metaopt.problems.splits import Pool, Split, split_for_training, stream
 from metaopt.problems.user_class import stand_in
-from metaopt.solvers.interface import COSTS, Budget, Solver, solver_class
+from metaopt.solvers.interface import NOT_PARAMETERS, Budget, Solver, solver_class
 from metaopt.tuning.tuner import bound_candidate
 
 _OPTIONS = (
     BUDGET,
-    Parameter("cost", "work", choices=COSTS),
+    Parameter("cost", "work", choices=catalogue.COSTS),
     SOLVER,
     Parameter("preset", "published", choices=("published",)),
     Parameter("seed", 0, limits=(0, 2**53)),
@@ -198,15 +199,17 @@ def _solver(problems: ProblemClass, name: str | None, published: bool) -> Solver
     solver = solver_class(name, family)(
         family, size, published, class_settings=own, run_length=length
     )
-    for key, value in own.items() if problems.path else ():
-        try:
-            checked(
-                (*solver.declared, BUDGET), {} if key in ("operator", "published") else {key: value}
-            )
-        except InputError as error:
-            line = line_of_key(read_text(problems.path), key) if problems.path else None
-            raise located(problems.path, line, str(error)) from None
+    for key, value in own.items():
+        if problems.path and (key == BUDGET.name or key not in NOT_PARAMETERS):
+            _check_class_setting(solver, problems.path, key, value)
     return solver
+
+
+def _check_class_setting(solver: Solver, path: Path, key: str, value: Any) -> None:
+    try:
+        checked((*solver.declared, BUDGET), {key: value})
+    except InputError as error:
+        raise located(path, line_of_key(read_text(path), key), str(error)) from None
 
 
 def _demanded_budget(problems: ProblemClass, solver: Solver) -> int | None:

@@ -11,6 +11,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from metaopt.catalogue import COSTS
 from metaopt.commands.job import Job, Options
 from metaopt.core.family import Instance
 from metaopt.experiments.cores import Cores
@@ -18,7 +19,7 @@ from metaopt.experiments.race import Race
 from metaopt.experiments.tasks import program_text
 from metaopt.explaining.ablation import SAMPLES, Ablation, ablate
 from metaopt.explaining.pseudocode import pseudocode
-from metaopt.files import printable
+from metaopt.files import GivenPath, printable
 from metaopt.machine.listing import format_listing
 from metaopt.operator_file import Operator, format_fingerprint
 from metaopt.parameters import Values, defaults
@@ -26,7 +27,6 @@ from metaopt.problems import tally
 from metaopt.problems.folders import RUN_FILE
 from metaopt.problems.splits import Pool, Trial
 from metaopt.reporting.findings import REPORT_FILE, Example, Findings, History, Search
-from metaopt.solvers.interface import COSTS
 from metaopt.training.folder import Folder, claimed, read_json
 from metaopt.training.request import CODE, PROBE
 from metaopt.validation.held_out import HeldOutTest
@@ -82,9 +82,7 @@ def _words(value: Any) -> list[str]:
 
 
 @contextmanager
-def recording(
-    out: str | os.PathLike[str] | None, job: Job, asked: Values, notes: Values
-) -> Iterator[Folder]:
+def recording(out: GivenPath | None, job: Job, asked: Values, notes: Values) -> Iterator[Folder]:
     """The job's folder, whose journal its runs go through.
 
     `asked` is the verb's own part of the request. `notes` are for whoever reads the folder.
@@ -107,7 +105,7 @@ def recording(
         yield folder
 
 
-def for_folder(job: Job, out: str | os.PathLike[str] | None, options: Options) -> Job:
+def for_folder(job: Job, out: GivenPath | None, options: Options) -> Job:
     """A user's class goes on in a folder with what it began with: the fingerprints, which key its
     splits and runs, and the cost, if the objective's speed decides that."""
     problems, file = job.problems, Path(out or "") / RUN_FILE

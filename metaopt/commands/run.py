@@ -1,11 +1,11 @@
 """`run`: apply a saved program or formula to new inputs."""
 
 import logging
-import os
 from importlib import import_module
 from pathlib import Path
 
 from metaopt.errors import located, unknown
+from metaopt.files import GivenPath
 from metaopt.models import Answers, read_model
 from metaopt.parameters import Values, checked
 from metaopt.problems.documents import Document
@@ -19,8 +19,8 @@ _HOMES = {
 
 
 def run(
-    model: str | os.PathLike[str],
-    inputs: str | os.PathLike[str],
+    model: GivenPath,
+    inputs: GivenPath,
     *,
     settings: Values | None = None,
 ) -> Answers:

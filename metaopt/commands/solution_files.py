@@ -7,7 +7,7 @@ from pathlib import Path
 
 from metaopt.core.family import Family, Instance
 from metaopt.errors import InputError, located
-from metaopt.files import write_new
+from metaopt.files import GivenPath, write_new
 from metaopt.problems.documents import Document
 from metaopt.solvers.interface import Run
 
@@ -17,7 +17,7 @@ _SUFFIX = ".sol"
 class SolutionFiles:
     """The path is the file itself if there is one instance, and otherwise a folder of them."""
 
-    def __init__(self, path: str | os.PathLike[str], family: Family, instances: int) -> None:
+    def __init__(self, path: GivenPath, family: Family, instances: int) -> None:
         self._path, self._family = Path(path), family
         self._is_folder = instances > 1 or self._path.is_dir() or str(path).endswith(("/", os.sep))
 

@@ -1,6 +1,5 @@
 """`solve`: apply an operator to instances."""
 
-import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import cycle, islice
@@ -16,7 +15,7 @@ from metaopt.core.family import Family
 from metaopt.errors import InputError, located, mention
 from metaopt.experiments.cores import Cores
 from metaopt.experiments.evaluation import Candidate
-from metaopt.files import write_new
+from metaopt.files import GivenPath, write_new
 from metaopt.models import check_unused
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Parameter, seconds_in
@@ -35,8 +34,6 @@ _BATCH_POSITIONS = 1 << 20
 _HELD_POSITIONS = 1 << 19  # of the generated instances that are in memory at once
 _FILE_BUDGET = round(0.2 * prices.STEPS_PER_SECOND / prices.UNIT)
 
-Place = str | os.PathLike[str]
-
 
 @dataclass
 class RescaledRun(Run):
@@ -47,14 +44,14 @@ class RescaledRun(Run):
 
 def solve(
     problem_class: object,
-    operator: Place | Operator | None = None,
+    operator: GivenPath | Operator | None = None,
     *,
     runs: int | None = None,
     time: float | str | None = None,
-    start: Place | None = None,
-    save: Place | None = None,
-    ioh_log: Place | None = None,
-    log: Place | None = None,
+    start: GivenPath | None = None,
+    save: GivenPath | None = None,
+    ioh_log: GivenPath | None = None,
+    log: GivenPath | None = None,
     **options: Unpack[Options],
 ) -> Solutions:
     """Make `runs` runs in all; by default, one on each instance.
@@ -143,7 +140,9 @@ def _mention_range(job: Job, operator: Operator) -> None:
             mention(operator.name, f"outside its range: {cause}")
 
 
-def _check_paths(job: Job, start: Place | None, save: Place | None, ioh_log: Place | None) -> None:
+def _check_paths(
+    job: Job, start: GivenPath | None, save: GivenPath | None, ioh_log: GivenPath | None
+) -> None:
     family = job.problems.family
     if "" in (start, save):
         raise InputError("--start and --save cannot be empty")

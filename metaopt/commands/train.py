@@ -1,6 +1,5 @@
 """`train`: design an operator for a class, and test it on unseen instances."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
@@ -11,6 +10,7 @@ from metaopt.commands.designing import Design, Designer, Length, outer_settings
 from metaopt.commands.job import Options, prepare
 from metaopt.commands.planning import check_calls, measure_slowness, planned, with_call_limit
 from metaopt.commands.recording import command_line, for_folder, recording
+from metaopt.files import GivenPath
 from metaopt.parameters import Parameter, Space, Values, seconds_in
 from metaopt.problems import tally
 from metaopt.problems.splits import split_for_training
@@ -34,7 +34,7 @@ class Training(Design):
 
 def train(
     problem_class: Any,
-    out: str | os.PathLike[str] | None = None,
+    out: GivenPath | None = None,
     *,
     generations: int | None = None,
     time: float | str | None = None,
@@ -55,7 +55,7 @@ def train(
 
 
 def _train_in_folder(
-    problem_class: Any, out: str | os.PathLike[str] | None, length: Length, options: Options
+    problem_class: Any, out: GivenPath | None, length: Length, options: Options
 ) -> Training:
     job = for_folder(prepare(problem_class, options, extra=outer.PARAMETERS), out, options)
     split_for_training(job.problems, job.seed, 1)  # a class that cannot be split gets no folder

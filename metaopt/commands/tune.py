@@ -1,6 +1,5 @@
 """`tune`: search a class's meta-parameters with Optuna, and test the result on unseen instances."""
 
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Unpack
@@ -13,6 +12,7 @@ from metaopt.commands.planning import check_calls, measure_slowness, planned, wi
 from metaopt.commands.recording import command_line, for_folder, operator_digest, recording
 from metaopt.errors import InputError
 from metaopt.experiments.evaluation import Candidate
+from metaopt.files import GivenPath
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Parameter, seconds_in
 from metaopt.problems import tally
@@ -48,12 +48,12 @@ class Tuning(Design):
 
 def tune(
     problem_class: Any,
-    out: str | os.PathLike[str] | None = None,
+    out: GivenPath | None = None,
     *,
     trials: int | None = None,
     time: float | str | None = None,
     max_evaluations: int | None = None,
-    operator: str | os.PathLike[str] | Operator | None = None,
+    operator: GivenPath | Operator | None = None,
     outer: bool = False,
     **options: Unpack[Options],
 ) -> Tuning:
@@ -76,7 +76,7 @@ def tune(
 
 def _tune_in_folder(
     problem_class: Any,
-    out: str | os.PathLike[str] | None,
+    out: GivenPath | None,
     length: Length,
     own: Operator | None,
     outer: bool,

@@ -14,6 +14,7 @@ from metaopt.commands.recording import (
     recording,
     write_findings,
 )
+from metaopt.files import GivenPath
 from metaopt.operator_file import Operator, load_operator
 from metaopt.problems.splits import split_for_validation
 from metaopt.reporting.progress import Progress
@@ -23,7 +24,7 @@ from metaopt.tuning.panel import Panel, tune_panel
 from metaopt.validation.held_out import HeldOutTest
 from metaopt.validation.results import Validation
 
-GivenOperator = str | os.PathLike[str] | Operator
+GivenOperator = GivenPath | Operator
 
 
 def validate(
@@ -31,7 +32,7 @@ def validate(
     problem_class: Any,
     *,
     against: GivenOperator | Sequence[GivenOperator] = (),
-    out: str | os.PathLike[str] | None = None,
+    out: GivenPath | None = None,
     **options: Unpack[Options],
 ) -> Validation:
     """Compare the operator with the tuned hand-designed panel, or with `against`.

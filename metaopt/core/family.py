@@ -18,6 +18,7 @@ from metaopt.core.kind import Kernels, Kind
 from metaopt.core.state import Features, Member, Problem
 from metaopt.errors import InputError
 from metaopt.native.blocks import Int64s, fields_of
+from metaopt.native.random import SCRAMBLER
 from metaopt.parameters import Parameter, Space, Values
 
 if TYPE_CHECKING:
@@ -215,7 +216,7 @@ def fingerprint(*contents: ArrayLike) -> int:
 
 def scrambled(indices: Any) -> Any:
     """A 64-bit hash of each index. A sum of these identifies a set, whatever its order."""
-    products = (indices + 1) * 0x5851F42D4C957F2D
+    products = (indices + 1) * SCRAMBLER
     return products ^ products >> 29
 
 

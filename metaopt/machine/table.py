@@ -65,6 +65,11 @@ class Trait(Flag):
     PICKS = auto()  # gives a position
     EXPERT = auto()  # is a family's hand-designed heuristic
 
+    # For instructions that work on the child as the moves so far have left it
+    PICKS_IN_CHILD = PICKS | SEES_MOVES
+    SCORES_CHILD = SCORES | SEES_MOVES
+    EDITS_CHILD = MOVES | SEES_MOVES
+
 
 @dataclass(frozen=True, eq=False)
 class Definition:

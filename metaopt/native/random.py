@@ -8,6 +8,7 @@ from metaopt.native.jit import inlined
 
 _STEP = 0x2D358DCCAA6C78A5
 _MIX = 0x8BB84B93962EACC9 - (1 << 64)
+SCRAMBLER = 0x5851F42D4C957F2D  # a multiplier for hashes; stored fingerprints depend on it
 
 
 class Stream(Protocol):

@@ -13,7 +13,7 @@ from metaopt import catalogue
 from metaopt.catalogue import SOLVERS
 from metaopt.core.family import Family, Instance, all_families
 from metaopt.errors import InputError, located, mention, unknown
-from metaopt.files import line_of_key, parse_toml, printable, read_text
+from metaopt.files import GivenPath, line_of_key, parse_toml, printable, read_text
 from metaopt.parameters import Parameter, Space, Values, belonging, checked, defaults
 from metaopt.problems import optima as known_optima
 from metaopt.problems.documents import Document
@@ -25,7 +25,7 @@ from metaopt.tables import settings as table_settings
 
 SOLVER = Parameter("solver", SOLVERS[0], choices=SOLVERS)
 BUDGET = Parameter("budget", 1, limits=(1, 10**15))
-Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+Paths = GivenPath | Sequence[GivenPath]
 
 
 @dataclass(frozen=True)

@@ -12,11 +12,9 @@ from metaopt.native.intrinsics import (
     high_product,
 )
 from metaopt.native.jit import inlined, outlined
-from metaopt.native.random import below
+from metaopt.native.random import SCRAMBLER, below
 from metaopt.selection.sorting import draw_next, median
 from metaopt.selection.state import Selection
-
-_SCRAMBLER = 0x5851F42D4C957F2D
 
 
 @inlined
@@ -37,8 +35,8 @@ def _group_twins(s: Selection) -> int:
         key = 0
         for test in range(s.width):
             bits = bits_of(s.outcomes[member * s.tests + test] + 0.0)
-            key ^= folded_product(bits ^ test, _SCRAMBLER + 2 * test)
-        slot = high_product(folded_product(key, _SCRAMBLER), s.hash_slots)
+            key ^= folded_product(bits ^ test, SCRAMBLER + 2 * test)
+        slot = high_product(folded_product(key, SCRAMBLER), s.hash_slots)
         while s.hash_table[slot] >= 0 and not _are_twins(s, member, s.order[s.hash_table[slot]]):
             slot = (slot + 1) % s.hash_slots
         if s.hash_table[slot] < 0:

@@ -26,10 +26,9 @@ from metaopt.problems.noise import NOISY_SAMPLES
 from metaopt.problems.own_problems import PROBES
 from metaopt.problems.splits import Pool, Trial
 
-_SPECIAL = ("operator", "budget", "published")  # keys of a class's settings that are no parameters
+NOT_PARAMETERS = ("operator", "budget", "published")  # among a class's settings for a solver
 _MANY = 10**6
 _PROFILED = 4  # instances
-COSTS = ("work", "evaluations")
 
 
 @dataclass(frozen=True)
@@ -175,7 +174,9 @@ class Solver(ABC):
     @cached_property
     def parameters(self) -> Space:
         """The parameters with the class's defaults."""
-        given = {name: value for name, value in self.class_settings.items() if name not in _SPECIAL}
+        given = {
+            name: value for name, value in self.class_settings.items() if name not in NOT_PARAMETERS
+        }
         own = checked(self.declared, given)
         return tuple(
             replace(each, default=own.get(each.name, each.default)) for each in self.declared

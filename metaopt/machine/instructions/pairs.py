@@ -6,11 +6,10 @@ from metaopt.machine.addressing import as_cell_or_none, position_of
 from metaopt.machine.table import Frame, Trait, on_pairs
 from metaopt.native.intrinsics import call, call_for_float, call_for_int
 
-_SCORING = Trait.SEES_MOVES | Trait.SCORES
 _LONGEST_BAN = 2.0**40
 
 
-@on_pairs("Swap", "pp", Trait.MOVES | Trait.SEES_MOVES, needs="swap")
+@on_pairs("Swap", "pp", Trait.EDITS_CHILD, needs="swap")
 def swap_positions(search: Search, frame: Frame, cell: float, other_cell: float) -> float:
     """Let a and b trade their places or values."""
     one, other = position_of(search, cell), position_of(search, other_cell)
@@ -19,7 +18,7 @@ def swap_positions(search: Search, frame: Frame, cell: float, other_cell: float)
     return 0.0
 
 
-@on_pairs("SwapGain", "oppw", _SCORING, needs="swap_gain")
+@on_pairs("SwapGain", "oppw", Trait.SCORES_CHILD, needs="swap_gain")
 def read_swap_gain(search: Search, frame: Frame, cell: float, other_cell: float) -> float:
     """a = the fitness that swapping b and c would add, in units of a typical move."""
     one, other = position_of(search, cell), position_of(search, other_cell)
@@ -29,7 +28,7 @@ def read_swap_gain(search: Search, frame: Frame, cell: float, other_cell: float)
     return gain * search.inverse_scale
 
 
-@on_pairs("Burden", "opw", _SCORING, needs="burden")
+@on_pairs("Burden", "opw", Trait.SCORES_CHILD, needs="burden")
 def read_burden(search: Search, frame: Frame, cell: float) -> float:
     """a = b's part in the cost, in typical moves: the length of its edges beyond the two shortest,
     its flows times their distances, or its conflicts."""
@@ -50,7 +49,9 @@ def pick_close_to(search: Search, frame: Frame, cell: float) -> float:
     return as_cell_or_none(search, position)
 
 
-@on_pairs("PickPair", "o", Trait.PICKS | _SCORING, needs="pick_pair", upkeep="bans", sets="pair")
+@on_pairs(
+    "PickPair", "o", Trait.PICKS | Trait.SCORES_CHILD, needs="pick_pair", upkeep="bans", sets="pair"
+)
 def pick_best_pair(search: Search, frame: Frame) -> float:
     """a = the position in the best move that is not banned, or that gives a new best. The move is
     a swap in a permutation, and a new value for a position in conflict in an assignment."""

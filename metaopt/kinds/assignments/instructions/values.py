@@ -11,8 +11,6 @@ from metaopt.native.intrinsics import call_for_int
 from metaopt.native.jit import inlined
 from metaopt.native.random import below
 
-_SEEING = Trait.PICKS | Trait.SEES_MOVES
-
 
 @inlined
 def _value_of(search: AssignmentSearch, number: float) -> int:
@@ -26,7 +24,7 @@ def assign_value(search: AssignmentSearch, frame: Frame, cell: float, number: fl
     return 0.0
 
 
-@on_assignments("PickValue", "op", _SEEING)
+@on_assignments("PickValue", "op", Trait.PICKS_IN_CHILD)
 def pick_other_value(search: AssignmentSearch, frame: Frame, cell: float) -> float:
     """a = any value but position b's."""
     position, others = position_of(search, cell), search.member.value_count - 1
@@ -36,14 +34,14 @@ def pick_other_value(search: AssignmentSearch, frame: Frame, cell: float) -> flo
     return float(1 + value + (value >= search.member.values[position]))
 
 
-@on_assignments("ValueOf", "op", _SEEING)
+@on_assignments("ValueOf", "op", Trait.PICKS_IN_CHILD)
 def read_value(search: AssignmentSearch, frame: Frame, cell: float) -> float:
     """a = position b's value."""
     position = position_of(search, cell)
     return 0.0 if position < 0 else float(search.member.values[position] + 1)
 
 
-@on_assignments("BestValue", "op", _SEEING | Trait.SCORES)
+@on_assignments("BestValue", "op", Trait.PICKS_IN_CHILD | Trait.SCORES)
 def pick_best_value(search: AssignmentSearch, frame: Frame, cell: float) -> float:
     """a = the value, other than its own, that is best for position b; one of equals by chance."""
     position, count = position_of(search, cell), search.member.value_count
@@ -60,7 +58,7 @@ def pick_best_value(search: AssignmentSearch, frame: Frame, cell: float) -> floa
     return float(best + 1)
 
 
-@on_assignments("Benefit", "oppw", Trait.SEES_MOVES | Trait.SCORES)
+@on_assignments("Benefit", "oppw", Trait.SCORES_CHILD)
 def read_benefit(search: AssignmentSearch, frame: Frame, cell: float, number: float) -> float:
     """a = the fitness that giving position b the value c would add, in units of a typical move."""
     position, value = position_of(search, cell), _value_of(search, number)
@@ -69,7 +67,7 @@ def read_benefit(search: AssignmentSearch, frame: Frame, cell: float, number: fl
     return gain_of(search, position, value) * search.inverse_scale
 
 
-@on_assignments("PickConflict", "o", _SEEING, needs="pick_conflict")
+@on_assignments("PickConflict", "o", Trait.PICKS_IN_CHILD, needs="pick_conflict")
 def pick_in_conflict(search: AssignmentSearch, frame: Frame) -> float:
     """a = a position that is in conflict."""
     position = call_for_int(search.pick_conflict, search, search.problem, search.member)

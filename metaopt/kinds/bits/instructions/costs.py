@@ -7,8 +7,6 @@ from metaopt.machine.table import Frame, Trait
 from metaopt.native.intrinsics import call_for_float
 from metaopt.native.random import below
 
-_SEEING = Trait.PICKS | Trait.SEES_MOVES
-
 
 @on_bits("Saving", "opw", Trait.SEES_MOVES, needs="saving")
 def read_saving(search: BitSearch, frame: Frame, cell: float) -> float:
@@ -20,7 +18,7 @@ def read_saving(search: BitSearch, frame: Frame, cell: float) -> float:
     return saving
 
 
-@on_bits("PickCostly", "o", _SEEING, needs="saving")
+@on_bits("PickCostly", "o", Trait.PICKS_IN_CHILD, needs="saving")
 def pick_costly(search: BitSearch, frame: Frame) -> float:
     """a = a position whose Saving is above 0."""
     count = search.member.costly_count
@@ -31,7 +29,7 @@ def costly_at(search: BitSearch, frame: Frame, index: float) -> float:
     return as_cell(search, search.member.costly[int(index)])
 
 
-@on_bits("EachCostly", "ok", _SEEING | Trait.LOOPS, needs="saving", each=costly_at)
+@on_bits("EachCostly", "ok", Trait.PICKS_IN_CHILD | Trait.LOOPS, needs="saving", each=costly_at)
 def count_of_costly(search: BitSearch, frame: Frame) -> float:
     """Run the next k lines with each position whose Saving is above 0 in a.
     Flips meanwhile upset this."""

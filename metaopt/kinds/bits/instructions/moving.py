@@ -12,8 +12,6 @@ from metaopt.native.jit import inlined
 from metaopt.native.lanes import LANES
 from metaopt.native.random import exponential
 
-_REMAKES = Trait.MOVES | Trait.SEES_MOVES
-
 
 @inlined
 def _flip_among(search: BitSearch, frame: Frame, first: int, count: int, mean: float) -> None:
@@ -29,7 +27,7 @@ def _flip_among(search: BitSearch, frame: Frame, first: int, count: int, mean: f
         request_move(search, search.member.order[first + index - 1])
 
 
-@on_bits("Asymmetric", "ii", _REMAKES, upkeep="partition")
+@on_bits("Asymmetric", "ii", Trait.EDITS_CHILD, upkeep="partition")
 def asymmetric(search: BitSearch, frame: Frame, to_set: float, to_clear: float) -> float:
     """Flip each zero with chance a / zeros and each one with chance b / ones."""
     ones = search.member.ones
@@ -38,14 +36,16 @@ def asymmetric(search: BitSearch, frame: Frame, to_set: float, to_clear: float) 
     return 0.0
 
 
-@on_bits("Repair", "", _REMAKES | Trait.EXPERT, needs="repair")
+@on_bits("Repair", "", Trait.EDITS_CHILD | Trait.EXPERT, needs="repair")
 def repair_child(search: BitSearch, frame: Frame) -> float:
     """Make the child feasible and then maximal, with the family's greedy rule."""
     call(search.repair, search, search.problem, search.member)
     return 0.0
 
 
-@on_bits("Merge", "", _REMAKES | Trait.REMEMBERS | Trait.SCORES | Trait.EXPERT, needs="merge")
+@on_bits(
+    "Merge", "", Trait.EDITS_CHILD | Trait.REMEMBERS | Trait.SCORES | Trait.EXPERT, needs="merge"
+)
 def merge_with_last(search: BitSearch, frame: Frame) -> float:
     """Divide the positions into connected clusters that all differ from the string that the last
     Merge left, or all agree with it. Flip each cluster whose flip gains."""

@@ -9,17 +9,15 @@ from metaopt.machine.table import Frame, Trait
 from metaopt.native.intrinsics import call_for_int, choose
 from metaopt.native.random import below, exponential
 
-_SEEING = Trait.PICKS | Trait.SEES_MOVES
 
-
-@on_bits("PickOne", "o", _SEEING, upkeep="partition")
+@on_bits("PickOne", "o", Trait.PICKS_IN_CHILD, upkeep="partition")
 def pick_one(search: BitSearch, frame: Frame) -> float:
     """a = a position whose bit is 1."""
     member = search.member
     return as_cell(search, member.order[below(frame, member.ones)]) if member.ones else 0.0
 
 
-@on_bits("PickZero", "o", _SEEING, upkeep="partition")
+@on_bits("PickZero", "o", Trait.PICKS_IN_CHILD, upkeep="partition")
 def pick_zero(search: BitSearch, frame: Frame) -> float:
     """a = a position whose bit is 0."""
     member = search.member
@@ -37,7 +35,7 @@ def one_at(search: BitSearch, frame: Frame, index: float) -> float:
     return as_cell(search, search.member.order[int(index)])
 
 
-@on_bits("EachOne", "ok", _SEEING | Trait.LOOPS, upkeep="partition", each=one_at)
+@on_bits("EachOne", "ok", Trait.PICKS_IN_CHILD | Trait.LOOPS, upkeep="partition", each=one_at)
 def count_of_ones(search: BitSearch, frame: Frame) -> float:
     """Run the next k lines with each position whose bit is 1 in a. Flips meanwhile upset this."""
     return search.member.ones & 0xFFFFFF
@@ -47,13 +45,13 @@ def zero_at(search: BitSearch, frame: Frame, index: float) -> float:
     return as_cell(search, search.member.order[search.size - 1 - int(index)])
 
 
-@on_bits("EachZero", "ok", _SEEING | Trait.LOOPS, upkeep="partition", each=zero_at)
+@on_bits("EachZero", "ok", Trait.PICKS_IN_CHILD | Trait.LOOPS, upkeep="partition", each=zero_at)
 def count_of_zeros(search: BitSearch, frame: Frame) -> float:
     """Run the next k lines with each position whose bit is 0 in a. Flips meanwhile upset this."""
     return (search.size - search.member.ones) & 0xFFFFFF
 
 
-@on_bits("PickBest", "oifr", _SEEING, upkeep="order")
+@on_bits("PickBest", "oifr", Trait.PICKS_IN_CHILD, upkeep="order")
 def pick_best(search: BitSearch, frame: Frame, side: float, feature: float, slip: float) -> float:
     """a = the zero that is highest in feature c or, if b < 0, the one that is lowest.
 
@@ -66,7 +64,12 @@ def pick_best(search: BitSearch, frame: Frame, side: float, feature: float, slip
 
 
 @on_bits(
-    "PickViolated", "o", _SEEING, needs="pick_violated", upkeep="violations", sets="constraint"
+    "PickViolated",
+    "o",
+    Trait.PICKS_IN_CHILD,
+    needs="pick_violated",
+    upkeep="violations",
+    sets="constraint",
 )
 def pick_in_violated(search: BitSearch, frame: BitFrame) -> float:
     """a = a position in a violated constraint: a hard one if there is any, or else a soft one."""

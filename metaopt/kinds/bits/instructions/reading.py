@@ -11,8 +11,6 @@ from metaopt.machine.instructions.positions import feature_at
 from metaopt.machine.table import Frame, Trait
 from metaopt.native.intrinsics import call_for_float
 
-_SCORING = Trait.SEES_MOVES | Trait.SCORES
-
 
 @on_bits("Bit", "opw", Trait.SEES_MOVES)
 def read_bit(search: BitSearch, frame: Frame, cell: float) -> float:
@@ -37,7 +35,7 @@ def read_unrest(search: BitSearch, frame: Frame, cell: float) -> float:
     return 0.0 if position < 0 else math.sqrt(search.unrest[position])
 
 
-@on_bits("Gain", "opw", _SCORING, upkeep="breaks makes")
+@on_bits("Gain", "opw", Trait.SCORES_CHILD, upkeep="breaks makes")
 def read_gain(search: BitSearch, frame: Frame, cell: float) -> float:
     """a = the fitness that flipping position b would add, in units of a typical move."""
     position = position_of(search, cell)

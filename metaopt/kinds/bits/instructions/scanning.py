@@ -16,7 +16,7 @@ from metaopt.native.jit import inlined
 from metaopt.native.lanes import LANES, blend, lanes, largest, mask_of
 from metaopt.native.random import below
 
-_SCANS = Trait.PICKS | Trait.SEES_MOVES | Trait.SCORES
+_SCANS = Trait.PICKS_IN_CHILD | Trait.SCORES
 _LOWEST = -(2**31)
 _LONGEST_TENURE = 2**29
 

@@ -38,7 +38,7 @@ def read_improving(search: BitSearch, frame: Frame) -> float:
 @on_bits(
     "PickImproving",
     "o",
-    Trait.PICKS | Trait.SEES_MOVES,
+    Trait.PICKS_IN_CHILD,
     needs="weight_of",
     upkeep="scores improving",
 )

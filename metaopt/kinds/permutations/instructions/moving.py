@@ -10,8 +10,7 @@ from metaopt.machine.table import Frame, Trait
 from metaopt.native.intrinsics import call
 from metaopt.native.jit import inlined
 
-_MOVING = Trait.MOVES | Trait.SEES_MOVES
-_SEARCHING = _MOVING | Trait.SCORES | Trait.EXPERT
+_SEARCHING = Trait.EDITS_CHILD | Trait.SCORES | Trait.EXPERT
 
 
 @inlined
@@ -33,21 +32,21 @@ def _request_reversal(search: OrderSearch, one: int, other: int, skipped: int) -
         _request(search, REVERSAL, first, first, last)
 
 
-@on_permutations("Reverse", "pp", _MOVING)
+@on_permutations("Reverse", "pp", Trait.EDITS_CHILD)
 def reverse_stretch(search: OrderSearch, frame: Frame, cell: float, other: float) -> float:
     """Reverse the stretch from item a to item b."""
     _request_reversal(search, _place_of(search, cell), _place_of(search, other), 0)
     return 0.0
 
 
-@on_permutations("Join", "pp", _MOVING)
+@on_permutations("Join", "pp", Trait.EDITS_CHILD)
 def join_items(search: OrderSearch, frame: Frame, cell: float, other: float) -> float:
     """Reverse that stretch without its first item, so that a and b are adjacent: a 2-opt move."""
     _request_reversal(search, _place_of(search, cell), _place_of(search, other), 1)
     return 0.0
 
 
-@on_permutations("Carry", "ppi", _MOVING)
+@on_permutations("Carry", "ppi", Trait.EDITS_CHILD)
 def carry_items(
     search: OrderSearch, frame: Frame, cell: float, target_cell: float, followers: float
 ) -> float:
@@ -69,7 +68,7 @@ def _exchange_after(search: OrderSearch, one: int, other: int, third: int) -> No
     _request(search, EXCHANGE, first + 1, middle + 1, last + 1)
 
 
-@on_permutations("Bridge", "pppp", _MOVING)
+@on_permutations("Bridge", "pppp", Trait.EDITS_CHILD)
 def double_bridge(
     search: OrderSearch, frame: Frame, one: float, two: float, three: float, four: float
 ) -> float:
@@ -90,7 +89,7 @@ def double_bridge(
     return 0.0
 
 
-@on_permutations("Lift", "p", _MOVING, needs="best_place")
+@on_permutations("Lift", "p", Trait.EDITS_CHILD, needs="best_place")
 def lift_item(search: OrderSearch, frame: Frame, cell: float) -> float:
     """Take item a out. It waits at the end, and stays there unless Reinsert comes before any
     other move."""
@@ -104,7 +103,7 @@ def lift_item(search: OrderSearch, frame: Frame, cell: float) -> float:
     return 0.0
 
 
-@on_permutations("Reinsert", "", _MOVING | Trait.SCORES, needs="best_place")
+@on_permutations("Reinsert", "", Trait.EDITS_CHILD | Trait.SCORES, needs="best_place")
 def reinsert_lifted(search: OrderSearch, frame: Frame) -> float:
     """Put each lifted item, the latest first, in its best place among those that are not lifted."""
     while search.lifted and spend_looks(search, search.size - search.lifted + 1):

@@ -7,7 +7,7 @@ from metaopt.machine.addressing import as_cell, position_of
 from metaopt.machine.table import Frame, Trait
 
 
-@on_permutations("PickAlong", "opi", Trait.PICKS | Trait.SEES_MOVES)
+@on_permutations("PickAlong", "opi", Trait.PICKS_IN_CHILD)
 def pick_along(search: OrderSearch, frame: Frame, cell: float, offset: float) -> float:
     """a = the item 1 + floor(|c|) places after item b, or before it if c < 0, going round."""
     item, size = position_of(search, cell), search.size
