@@ -2,7 +2,8 @@
 
 import difflib
 import logging
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 
 
 class InputError(ValueError):
@@ -15,6 +16,15 @@ def located(source: object, line: int | None, cause: str) -> InputError:
     error = InputError(f"{source}, line {line}: {cause}" if line else f"{source}: {cause}")
     error.line = line or 0
     return error
+
+
+@contextmanager
+def locating(source: object, line: int | Callable[[], int | None] | None = None) -> Iterator[None]:
+    """Add the source and the line to an InputError. `line` may be a function, to find it late."""
+    try:
+        yield
+    except InputError as error:
+        raise located(source, line() if callable(line) else line, str(error)) from None
 
 
 def mention(source: object, note: str) -> None:

@@ -2,7 +2,7 @@
 
 import textwrap
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +10,7 @@ import tomli_w
 
 from metaopt import catalogue
 from metaopt.catalogue import COSTS, SOLVERS
-from metaopt.errors import InputError, located, too_new, unknown
+from metaopt.errors import InputError, located, locating, too_new, unknown
 from metaopt.files import GivenPath, line_of_key, parse_toml, printable, read_text
 from metaopt.machine.listing import format_listing, parse_listing
 from metaopt.machine.program import Program
@@ -82,10 +82,8 @@ def parse_operator(text: str, name: str, path: Path | None = None) -> Operator:
     table = parse_toml(header, source)
     fields = {}
     for key, value in table.items():
-        try:
+        with locating(source, partial(line_of_key, header, key)):
             fields[key] = _field(key, value)
-        except InputError as error:
-            raise located(source, line_of_key(header, key), str(error)) from None
     fields.pop("format", None)
     constants = [each.name for each in fields.get("constants", ())]
     program = parse_listing(text, source, constants)

@@ -9,7 +9,7 @@ from typing import Any, TypedDict
 
 from metaopt import catalogue
 from metaopt.core.family import Family, all_families
-from metaopt.errors import InputError, located, mention, unknown
+from metaopt.errors import InputError, locating, mention, unknown
 from metaopt.experiments.evaluation import Candidate, Evaluator, workers_for
 from metaopt.experiments.race import Race
 from metaopt.files import line_of_key, read_text
@@ -206,10 +206,8 @@ def _solver(problems: ProblemClass, name: str | None, published: bool) -> Solver
 
 
 def _check_class_setting(solver: Solver, path: Path, key: str, value: Any) -> None:
-    try:
+    with locating(path, lambda: line_of_key(read_text(path), key)):
         checked((*solver.declared, BUDGET), {key: value})
-    except InputError as error:
-        raise located(path, line_of_key(read_text(path), key), str(error)) from None
 
 
 def _demanded_budget(problems: ProblemClass, solver: Solver) -> int | None:

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from metaopt import catalogue
-from metaopt.errors import InputError, located, unknown
+from metaopt.errors import InputError, located, locating, unknown
 from metaopt.machine.flow import unfold
 from metaopt.machine.program import MAX_LINES, Line, Program
 from metaopt.machine.table import INSTRUCTIONS, LITERALS, Definition, Operand
@@ -30,16 +30,12 @@ def parse_listing(
             continue
         if len(lines) == MAX_LINES:
             raise located(source, number, f"a program has at most {MAX_LINES} instructions")
-        try:
+        with locating(source, number):
             lines.append(_parse_line(known, words, number, constants))
-        except InputError as error:
-            raise located(source, number, str(error)) from None
     if not lines:
         raise located(source, 1, "the listing has no instruction")
-    try:
+    with locating(source, lines[0].number):
         unfold(tuple(lines))
-    except InputError as error:
-        raise located(source, lines[0].number, str(error)) from None
     return tuple(lines)
 
 

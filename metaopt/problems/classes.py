@@ -12,7 +12,7 @@ import numpy as np
 from metaopt import catalogue
 from metaopt.catalogue import SOLVERS
 from metaopt.core.family import Family, Instance, all_families
-from metaopt.errors import InputError, located, mention, unknown
+from metaopt.errors import InputError, located, locating, mention, unknown
 from metaopt.files import GivenPath, line_of_key, parse_toml, printable, read_text
 from metaopt.parameters import Parameter, Space, Values, belonging, checked, defaults
 from metaopt.problems import optima as known_optima
@@ -261,10 +261,8 @@ def _from_toml(path: Path) -> tuple[dict[str, Any], _Files]:
     table = parse_toml(text, path)
 
     def setting(key: str, read: Callable[[Any], Any], source: Values = table) -> Any:
-        try:
+        with locating(path, lambda: line_of_key(text, key)):
             return read(source[key]) if key in source else None
-        except InputError as error:
-            raise located(path, line_of_key(text, key), str(error)) from None
 
     def files(value: Any) -> list[Path]:
         names = value if isinstance(value, list) else [value]

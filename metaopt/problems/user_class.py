@@ -27,6 +27,7 @@ from metaopt.problems.user_instance import (
     UserInstance,
     behaviour_digest,
     bind,
+    naming_instance,
     new_instance,
     probe,
 )
@@ -150,14 +151,12 @@ def _neighbours(user: UserClass, data: Any, size: int) -> tuple[Any, Any]:
 def build(
     user: UserClass, data: Any, name: str, feature_names: Sequence[str], is_noisy: bool = False
 ) -> UserInstance:
-    try:
+    with naming_instance(name):
         size, values = _count(_SIZE, user.size, data), _count(_VALUES, user.values, data)
         rows = _feature_rows(_features(user, data), feature_names, size)
         neighbours = _neighbours(user, data, size)
         optimum = attempt("optimum", user.optimum, data) if user.optimum else None
         optimum = None if optimum is None else exact_float(optimum, "`optimum`")
-    except InputError as error:
-        raise InputError(f"instance {name}: {error}") from error.__cause__
     form = Form(user.kind, size, values)
     recipe = Recipe(user.functions, data, form, neighbours, rows, user.maximise, is_noisy)
     return new_instance(recipe, name, optimum)

@@ -1,8 +1,8 @@
 """An instance of a user's own class: how it is told from others, and how it reaches workers."""
 
 import math
-from collections.abc import Collection, Sequence
-from contextlib import AbstractContextManager, suppress
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from copy import copy
 from functools import partial
 from statistics import fmean, median
@@ -170,12 +170,19 @@ def _are_telling(probed: Sequence[float]) -> bool:
     return 2 * len(set(probed)) > len(probed)
 
 
-def new_instance(recipe: Recipe, name: str, optimum: float | None) -> UserInstance:
-    content, is_plain = content_of(recipe.data)
+@contextmanager
+def naming_instance(name: str) -> Iterator[None]:
+    """Add the name to an InputError, whose cause stays the exception of the user's code."""
     try:
-        probed, seconds = map(list, zip(*_timed_probe(recipe, 0), strict=True))
+        yield
     except InputError as error:
         raise InputError(f"instance {name}: {error}") from error.__cause__
+
+
+def new_instance(recipe: Recipe, name: str, optimum: float | None) -> UserInstance:
+    content, is_plain = content_of(recipe.data)
+    with naming_instance(name):
+        probed, seconds = map(list, zip(*_timed_probe(recipe, 0), strict=True))
     # An object's state may hold addresses or hide its numbers, so its values identify it better.
     key = content if is_plain or not _are_telling(probed) else behaviour_digest(probed)
     recipe = recipe._replace(

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from metaopt.errors import InputError, located, unknown
+from metaopt.errors import InputError, located, locating, unknown
 from metaopt.solvers.push.instructions import INSTRUCTIONS
 from metaopt.solvers.push.language import Heap, Language, decoded, members
 from metaopt.solvers.push.tasks import type_of
@@ -136,10 +136,8 @@ def _literal(token: str) -> tuple[int, Any] | None:
 def parse(text: str, language: Language, heap: Heap, source: object) -> tuple[int, set[str]]:
     """The program's word, and the instructions that it needs."""
     parser = _Parser(text, language, heap)
-    try:
+    with locating(source, lambda: text.count("\n", 0, parser.at) + 1):
         return parser.program(), parser.used
-    except InputError as error:
-        raise located(source, text.count("\n", 0, parser.at) + 1, str(error)) from None
 
 
 def parse_values(text: str, source: object) -> list[tuple[str, Any]]:

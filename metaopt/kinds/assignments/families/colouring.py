@@ -18,7 +18,7 @@ from metaopt.core.family import (
     timed_instance,
 )
 from metaopt.core.state import NO_FALLBACK
-from metaopt.errors import InputError, located
+from metaopt.errors import locating
 from metaopt.kinds.assignments import conflicts, dimacs
 from metaopt.kinds.assignments.conflicts import EXCESS, Colouring, Graph
 from metaopt.kinds.assignments.kind import KIND, assignment_family
@@ -115,10 +115,8 @@ def build(size: int, edges: Any, colours: int) -> Instance:
 
 def read(document: Document) -> list[Instance]:
     size, edges = dimacs.read_graph(document)
-    try:
+    with locating(document.path, 1):
         return [build(size, edges, document.settings.get(COLOURS.name, 0))]
-    except InputError as error:
-        raise located(document.path, 1, str(error)) from None
 
 
 def generate(rng: np.random.Generator, size: int, density: float, colours: int) -> Instance:

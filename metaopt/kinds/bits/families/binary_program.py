@@ -17,7 +17,7 @@ from metaopt.core.family import (
     scrambled,
     size_option,
 )
-from metaopt.errors import InputError, located
+from metaopt.errors import InputError, located, locating
 from metaopt.kinds.bits import linear_rows, program_files
 from metaopt.kinds.bits.kind import bit_family
 from metaopt.kinds.bits.linear_model import BinaryProgram
@@ -50,12 +50,10 @@ def build(model: BinaryProgram) -> Instance:
 
 def read(document: Document) -> list[Instance]:
     arguments = program_files.read_arguments(document)
-    try:
+    with locating(document.path):
         model = BinaryProgram(**arguments)
         del arguments  # they may be large
         return [build(model)]
-    except InputError as error:
-        raise located(document.path, None, str(error)) from None
 
 
 def _facility_location(rng: np.random.Generator, sites: int) -> BinaryProgram:
