@@ -41,6 +41,22 @@ def read_text(path: Path) -> str:
     return re.sub(r"\r\r?\n|\r", "\n", text.lstrip("\ufeff"))
 
 
+def check_absent(path: Path) -> None:
+    if os.path.lexists(path):
+        raise located(path, None, "exists, and nothing is overwritten; give a new path")
+
+
+def check_writable(folder: Path) -> None:
+    if not os.access(folder, os.W_OK | os.X_OK) or not folder.is_dir():
+        raise located(folder, None, "no such folder, or it cannot be written to")
+
+
+def check_unused(path: Path) -> None:
+    """So that a long search is not wasted on a file that `write_new` would refuse."""
+    check_absent(path)
+    check_writable(path.parent)
+
+
 def write_new(path: Path, text: str) -> None:
     """It overwrites nothing, and leaves nothing if the disk is full."""
     try:

@@ -25,14 +25,6 @@ class Answers:
         return asdict(self)
 
 
-def check_unused(path: Path) -> None:
-    """So that a long search is not wasted on a file that cannot be written."""
-    if path.exists():
-        raise located(path, None, "exists, and nothing is overwritten; give a new file")
-    if not path.parent.is_dir():
-        raise located(path.parent, None, "no such folder")
-
-
 def write_model(path: Path, kind: str, content: dict[str, Any]) -> None:
     write_new(path, tomli_w.dumps({"format": FORMAT, "kind": kind, **content}))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from metaopt.core.family import Family, Instance
 from metaopt.errors import InputError, located
-from metaopt.files import GivenPath, write_new
+from metaopt.files import GivenPath, check_absent, check_writable, write_new
 from metaopt.problems.documents import Document
 from metaopt.solvers.interface import Run
 
@@ -31,13 +31,10 @@ class SolutionFiles:
         """So that a long search is not wasted on files that cannot be written."""
         files = [self._file(instance) for instance in instances]
         for file in files if self._path.is_dir() else [self._path]:
-            if os.path.lexists(file):
-                raise located(file, None, "exists, and nothing is overwritten; give a new path")
+            check_absent(file)
         if len(set(files)) < len(files):
             raise InputError("--save needs instances whose names can be told apart as files")
-        folder = self._path if self._path.is_dir() else self._path.parent
-        if not os.access(folder, os.W_OK | os.X_OK) or not folder.is_dir():
-            raise located(folder, None, "no such folder, or it cannot be written to")
+        check_writable(self._path if self._path.is_dir() else self._path.parent)
 
     def write(self, instance: Instance, run: Run) -> None:
         assert run.solution is not None and run.best is not None

@@ -15,8 +15,7 @@ from metaopt.core.family import Family
 from metaopt.errors import InputError, located, mention
 from metaopt.experiments.cores import Cores
 from metaopt.experiments.evaluation import Candidate
-from metaopt.files import GivenPath, write_new
-from metaopt.models import check_unused
+from metaopt.files import GivenPath, check_unused, write_new
 from metaopt.operator_file import Operator, load_operator
 from metaopt.parameters import Parameter, seconds_in
 from metaopt.problems.classes import BUDGET
