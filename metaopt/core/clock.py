@@ -4,7 +4,6 @@ A kernel counts steps, and now and then calls back to a stopwatch. That reads th
 clock, and says after how many steps it wants the next call.
 """
 
-import ctypes
 import math
 import time
 from collections.abc import Callable
@@ -13,12 +12,12 @@ from typing import Self
 import numpy as np
 
 from metaopt.core.state import UNLIMITED, Context
+from metaopt.native.callbacks import Callbacks
 from metaopt.native.intrinsics import call_for_int
 from metaopt.native.jit import inlined
 
 # It is told the run's stopwatch, the share of its budget that is spent and its best so far.
 Watcher = Callable[[object, float, float | None], None]
-_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_int64)
 _READINGS = 128  # of the clock in a run, as far as the next two limits allow
 _SHORTEST_GAP, _LONGEST_GAP = 50e-6, 5e-3  # seconds between readings
 _GROWTH = 8  # the steps between readings grow by at most this factor
@@ -47,14 +46,12 @@ class Stopwatch:
         self._context, self._limit, self._watcher, self._best = context, limit, watcher, best
         self._steps, self._times = [0], [spent]
         self._gap = min(max((limit or math.inf) / _READINGS, _SHORTEST_GAP), _LONGEST_GAP)
-        self._told_at, self._failure = spent, list[BaseException]()
+        self._told_at = spent
 
     def __enter__(self) -> Self:
-        self._callback = (
-            _CALLBACK(self._read) if self._limit or self._watcher else ctypes.c_void_p()
-        )
-        # Not by `ctypes.cast`, whose cycle would keep the run's memory until the next collection.
-        address = ctypes.c_int64.from_address(ctypes.addressof(self._callback)).value
+        self._callbacks = Callbacks(on_failure=self._end_run)
+        is_read = self._limit or self._watcher
+        address = self._callbacks.add("clock", self._read, 1, UNLIMITED) if is_read else 0
         self._context.stopwatch, self._context.next_reading = address, 1
         self._context.time_share = 0.0
         self._began = time.thread_time() - self._times[0]
@@ -63,11 +60,11 @@ class Stopwatch:
     def __exit__(self, *_: object) -> None:
         self.seconds = self.now()
         self._context.stopwatch = 0
-        del self._callback
+        callbacks = self._callbacks
+        del self._callbacks  # a cycle would keep the run's memory until the next collection
         if self._watcher:
             self._watcher(self, 0.0, None)
-        if self._failure:
-            raise self._failure[0]
+        callbacks.check()
 
     def now(self) -> float:
         return time.thread_time() - self._began
@@ -77,15 +74,12 @@ class Stopwatch:
         readings = [*self._steps, max(all_steps, self._steps[-1] + 1)]
         return float(np.interp(steps, readings, [*self._times, self.seconds]))
 
-    def _read(self, steps: int) -> int:
-        try:
-            return self._next_reading(steps, self.now())
-        except BaseException as error:  # even Ctrl-C cannot pass through the kernel
-            self._failure.append(error)
-            self._context.time_share = math.inf
-            return UNLIMITED
+    def _end_run(self) -> None:
+        self._context.time_share = math.inf
 
-    def _next_reading(self, steps: int, now: float) -> int:
+    def _read(self, steps: int) -> int:
+        """Gives the steps at which the next reading is due."""
+        now = self.now()
         made, took, gap = steps - self._steps[-1], now - self._times[-1], self._gap
         self._steps.append(steps)
         self._times.append(now)

@@ -8,12 +8,24 @@ from functools import cache
 from types import ModuleType
 
 from metaopt.exporting import compiled, plain
-from metaopt.native import blocks, holding, intrinsics, jit, lanes, linking, replicas
+from metaopt.native import blocks, callbacks, holding, intrinsics, jit, lanes, linking, replicas
 from metaopt.native import cache as kept_code
 from metaopt.problems import binding, callers
 
 PLAIN = (callers, plain)
-_NATIVE = (blocks, jit, intrinsics, lanes, kept_code, linking, holding, replicas, binding, compiled)
+_NATIVE = (
+    blocks,
+    jit,
+    intrinsics,
+    lanes,
+    kept_code,
+    linking,
+    holding,
+    replicas,
+    callbacks,
+    binding,
+    compiled,
+)
 
 
 def _statements(module: ModuleType) -> list[ast.stmt]:

@@ -1,10 +1,9 @@
 """Giving kernels the addresses of a user's functions: native ones, or callbacks to Python."""
 
-import ctypes
 import math
 import re
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from functools import cache
 from typing import Any
 
@@ -13,6 +12,7 @@ import numpy as np
 from numba import types
 from numba.extending import is_jitted, overload
 
+from metaopt.native.callbacks import Callbacks
 from metaopt.native.holding import held_values
 from metaopt.native.jit import COMPILE_LOCK
 from metaopt.native.linking import Assembled
@@ -20,7 +20,6 @@ from metaopt.problems.callers import Caller, Functions, callers_of, violation_of
 
 LARGEST_EXACT = 2**53
 _ARGUMENTS = 7
-_CALLBACK = ctypes.CFUNCTYPE(ctypes.c_double, *[ctypes.c_int64] * _ARGUMENTS)
 _LINKED = ("constraints", "delta", "update")
 _COUNTING = re.compile(r"^.*\bcall .*@NRT_(in|de)cref\(.*$", re.MULTILINE)
 # Whatever allocates, draws or calls Python has such a name.
@@ -84,10 +83,10 @@ def _compiled(functions: Functions, numbers: int, dtype: Any, kind: Any) -> tupl
     return natives, {name: _assembled(natives[name]) for name in _LINKED if name in natives}
 
 
-class Binding:
+class Binding(Callbacks):
     """Its `fields` are for `black_box.Called`, and are good for as long as it lives.
 
-    A function that fails gives the kernel NaN. `failure` then holds its name and its error.
+    A function that fails gives the kernel NaN.
     """
 
     def __init__(
@@ -99,15 +98,11 @@ class Binding:
         in_python: Mapping[str, Any],
     ) -> None:
         """`in_python` holds callers to use in place of the usual ones, where Python runs."""
-        self.failure: tuple[str, BaseException] | None = None
+        super().__init__()
         fitted = functions, numbers, state.dtype.type
         callers = callers_of(*fitted, lambda _: data) | dict(in_python)
-        self._callbacks = {
-            name: _callback(name, caller, weakref.proxy(self)) for name, caller in callers.items()
-        }
         self.fields: dict[str, Any] = {
-            name: ctypes.c_int64.from_address(ctypes.addressof(callback)).value
-            for name, callback in self._callbacks.items()
+            name: self.add(name, caller, _ARGUMENTS, math.nan) for name, caller in callers.items()
         }
         self.fields |= {"diagnose": self.fields["objective"], "state_size": len(state)}
         # What settings are when code is linked. None has them read from the block.
@@ -123,14 +118,3 @@ class Binding:
             self.fields |= {name: native.address for name, native in natives.items()}
             self.fields["data"] = held.ctypes.data
             weakref.finalize(self, lambda: holder.release(held.ctypes.data)).atexit = False
-
-
-def _callback(name: str, caller: Callable[..., Any], binding: Binding) -> Any:
-    def callback(*arguments: int) -> float:
-        try:
-            return math.nan if binding.failure else float(caller(*arguments))
-        except BaseException as error:  # even Ctrl-C cannot pass through the kernel
-            binding.failure = name, error
-            return math.nan
-
-    return _CALLBACK(callback)
