@@ -25,7 +25,7 @@ from metaopt.exporting.plain import (
 )
 from metaopt.machine.calls import begin_call, end_call
 from metaopt.problems.callers import Functions
-from metaopt.problems.own_problems import PROBES, is_maximised, joined, problem_fields
+from metaopt.problems.own_problems import PROBES, is_maximised, joined, problem_fields, state_of
 from metaopt.solvers.ga.batches import new_batch, slot_count
 
 
@@ -113,7 +113,7 @@ def _own_block(operator: Any, parts: Any, model: Any, size: int) -> Any:
     values = (
         [functions.objective(one.copy(), data) for one in probes] if functions.constraints else []
     )
-    state = functions.state(probes[0].copy(), data) if functions.state else np.zeros(0)
+    state = state_of(functions, probes[0], data)
     binding = Binding(functions, data, operator["move_numbers"], state, {})
     fields = problem_fields(model, probes, values) | binding.fields
     return parts["new_problem"](model, model.values, **fields), binding

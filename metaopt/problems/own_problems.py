@@ -33,6 +33,11 @@ def joined(lists: Any) -> tuple[Any, Any]:
     )
 
 
+def state_of(functions: Any, solution: Any, data: Any) -> Any:
+    """What the user's `state` gives, which may be an array that it goes on using."""
+    return functions.state(solution.copy(), data) if functions.state else np.zeros(0)
+
+
 def typical_move(values: Any, size: int) -> float:
     """Estimates what one move changes the objective by, from its values for random solutions."""
     return float(2 * np.std(values) / math.sqrt(size)) or 1.0
@@ -46,7 +51,7 @@ def typical_loss(own: Any, solution: Any, small_move: Any, sweeps: int = 3) -> f
     move's numbers, the entries that it writes from that position on, and the numbers that undo it.
     """
     (*_, delta, state, update), data, sign = own.functions, own.data, 1 if own.maximise else -1
-    arrays = [solution, *([state(solution.copy(), data).copy()] if state else [])]
+    arrays = [solution, *([state_of(own.functions, solution, data).copy()] if state else [])]
     for _ in range(sweeps):
         losses = []
         for at in range(len(solution)):

@@ -23,7 +23,7 @@ from metaopt.problems.binding import Binding
 from metaopt.problems.callers import Functions
 from metaopt.problems.digests import content_of
 from metaopt.problems.objectives import Scorer, attempt
-from metaopt.problems.own_problems import PROBES, problem_fields
+from metaopt.problems.own_problems import PROBES, problem_fields, state_of
 
 _DRIFT = 1e-6
 CHANGED = "so each run would depend on those before it; let it work on a copy"
@@ -54,7 +54,7 @@ class Recipe(NamedTuple):
     neighbours: tuple[Any, Any]  # where each position's begin, and all of them
     features: Any  # a row for each
     maximise: bool
-    is_noisy: bool
+    is_noisy: bool  # as its family is, which an instance does not know
     # `new_instance` fills these.
     token: bytes = b""  # the same in every process, and for no other instance
     call_seconds: float = 0.0
@@ -73,9 +73,8 @@ def probe(recipe: Recipe, seed: int = 0) -> list[float]:
 
 
 def first_state(functions: Functions, solution: Any, data: Any) -> Any:
-    if not functions.state:
-        return np.zeros(0)
-    state = attempt("state", functions.state, solution.copy(), data)
+    """A checked copy of the solution's state."""
+    state = attempt("state", state_of, functions, solution, data)
     is_flat = isinstance(state, np.ndarray) and state.ndim == 1
     if not is_flat or state.dtype not in (np.int64, np.float64):
         raise InputError("`state` must return an array of int64 or float64, with one dimension")
