@@ -116,6 +116,7 @@ class Search(Positions):
 
     black_box: Setting  # each score is a whole evaluation
     real: Setting  # totals are real numbers, encoded to keep their order
+    is_called: Setting  # the family's kernels call a user's functions
     may_reject: Setting
     limits_looks: Setting
     keeps_alone: Setting  # the population has one member

@@ -148,7 +148,7 @@ def python_module(solver: GeneticAlgorithm, program: Program, given: Values, par
     needs = Needs.of(program, family)
     on = {role for each in kernels.values() for role in each}
     on |= {f"keeps_{name}" for name in (*needs.upkeep, "best", "alone")}
-    on |= {"may_reject", "limits_looks", *["real", "black_box"] * ("own" in served)}
+    on |= {"may_reject", "limits_looks", *["real", "is_called", "black_box"] * ("own" in served)}
     bundle = Bundle(setting_names(parts.search).keys() - on, _TEMPLATES_NAMES)
 
     def named(thing: Any) -> Any:

@@ -128,7 +128,7 @@ def _parts_for(operator: Any, model: Any, size: int) -> Any:
         raise TypeError("this operator is for another problem; see the first lines of its file")
     if is_own:
         problem, binding = _own_block(operator, parts, model, size)
-        fields = {"real": True, "black_box": not model.functions.delta}
+        fields = {"real": True, "is_called": True, "black_box": not model.functions.delta}
         unused = () if model.functions.constraints else ("violation",)
         kernels = {role: one for role, one in parts["kernels"].items() if role not in unused}
         parts = parts | {"binding": binding, "fields": fields, "kernels": kernels}

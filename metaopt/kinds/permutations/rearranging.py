@@ -60,7 +60,7 @@ def _save(search: OrderSearch, first: int, end: int) -> None:
 @inlined
 def note_moved(search: OrderSearch, first: int, end: int) -> None:
     member = search.member
-    if search.real:  # only users' problems ask where, and they are no cycles
+    if search.is_called:  # only users' problems ask where, and they are no cycles
         member.moved_first = min(first, choose(member.is_moved, member.moved_first, first))
         member.moved_end = max(end, choose(member.is_moved, member.moved_end, end))
     member.is_moved = True
@@ -167,7 +167,7 @@ def shift(search: OrderSearch, place: int, target: int) -> None:
 def misplaced(search: OrderSearch, order: Any) -> int:
     """How many of the moved places another order differs in. `search.spare` lists them."""
     count, first, end = 0, 0, search.size
-    if search.real:
+    if search.is_called:
         first, end = search.member.moved_first, search.member.moved_end
     for place in range(first, end):
         search.spare[count] = place

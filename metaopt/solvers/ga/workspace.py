@@ -86,6 +86,7 @@ class Workspace:
             **needs.fields | fields,
             black_box=family.black_box,
             real=family.real,
+            is_called=family.is_called,
             may_reject=values["acceptance"] != "always",
             limits_looks=family.black_box or not by_work,
             evaluation_steps=solver.evaluation_steps(budget.cost, size),
