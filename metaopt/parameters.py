@@ -96,10 +96,15 @@ class Parameter:
         low, high = self._ends()
         value = low + min(max(share, 0), 1) * (high - low)
         value = math.exp(value) if self.is_logarithmic else value
-        return round(value) if isinstance(self.default, int) else float(f"{value:.3g}")
+        return round(value) if isinstance(self.default, int) else rounded(value)
 
 
 Space = tuple[Parameter, ...]
+
+
+def rounded(value: float, digits: int = 3) -> float:
+    """To so many significant digits."""
+    return float(f"{value:.{digits}g}")
 
 
 def defaults(space: Iterable[Parameter]) -> dict[str, Any]:

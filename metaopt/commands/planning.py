@@ -12,7 +12,7 @@ from metaopt.commands.job import USUAL_ALLOWANCE, Job, Options
 from metaopt.errors import InputError
 from metaopt.experiments.cores import Cores
 from metaopt.machine.compiler import load_instructions
-from metaopt.parameters import Parameter
+from metaopt.parameters import Parameter, rounded
 from metaopt.problems import tally
 from metaopt.problems.splits import Pool, Trial
 from metaopt.solvers.interface import Budget
@@ -59,7 +59,7 @@ def _usual_limit(job: Job) -> float:
     race, seconds = job.race(Pool()), job.problems.family.call_seconds / job.evaluator.workers
     if race.affordable * race.run_calls * seconds < 2 * _PATIENCE:
         return math.inf
-    return max(float(f"{_PATIENCE / seconds:.1g}"), float(f"{2 * _fewest_calls(job):.1g}"))
+    return max(rounded(_PATIENCE / seconds, 1), rounded(2 * _fewest_calls(job), 1))
 
 
 def _within_calls(job: Job, seconds: float | None) -> Job:
@@ -123,7 +123,7 @@ def planned(job: Job, limit: float | None, slowness: float) -> Job:
         assert job.evaluator.journal
         seconds = limit / job.evaluator.journal.measured("slowness", lambda: slowness)
         job = replace(
-            job, settings={**job.settings, "effort": float(f"{seconds / USUAL_ALLOWANCE:.2g}")}
+            job, settings={**job.settings, "effort": rounded(seconds / USUAL_ALLOWANCE, 2)}
         )
         share = seconds / _FEWEST_RUNS / job.solver.nominal_seconds(job.budget)
         if share < 1 and not job.is_budget_given:

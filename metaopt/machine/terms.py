@@ -13,7 +13,8 @@ from numpy.random import Generator
 from metaopt.machine.program import REGISTERS, Line, Program, inserted
 from metaopt.machine.simplifier import simplify
 from metaopt.machine.table import INSTRUCTIONS, WRITES, Definition, Operand, Trait
-from metaopt.machine.variation import Alphabet, one_of, rounded
+from metaopt.machine.variation import Alphabet, one_of
+from metaopt.parameters import rounded
 
 _WEIGHTS, _SPANS = (-1.3, 0.6), (-0.6, 0.6)  # as powers of 10
 _MEMORY_ODDS = 4

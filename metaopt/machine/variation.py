@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from metaopt.machine.program import REGISTERS, Line, Program, inserted, without
 from metaopt.machine.table import INSTRUCTIONS, LITERALS, WRITES, Definition, Operand, Trait
+from metaopt.parameters import rounded as rounded
 
 Item = TypeVar("Item")
 _COUNTS = (1, 2, 2, 3, 4, 6, 8, 16)
@@ -63,10 +64,6 @@ class Alphabet:
             wanted = positions if picked or operand is Operand.POSITION else numbers
             operands.append(self.operand(rng, operand, wanted))
         return Line(kind, tuple(operands))
-
-
-def rounded(value: float) -> float:
-    return float(f"{value:.3g}")
 
 
 def _written(lines: Program, *, picks: bool) -> list[int]:

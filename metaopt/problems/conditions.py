@@ -15,6 +15,7 @@ import numpy as np
 
 from metaopt.errors import InputError
 from metaopt.native.blocks import Float64s
+from metaopt.parameters import rounded
 from metaopt.problems.columns import Column, Scale
 from metaopt.problems.truth_table import Booleans
 
@@ -86,8 +87,10 @@ def _explained(positives: Any, rows: Any, base: float) -> Any:
 def _between(low: float, high: float) -> float:
     """A number of few digits near the middle."""
     middle = low / 2 + high / 2
-    rounded = (float(f"{middle:.{digits}g}") for digits in range(1, 17))
-    near = (each for each in rounded if abs(each - middle) <= (high / 8 - low / 8) and each < high)
+    shortened = (rounded(middle, digits) for digits in range(1, 17))
+    near = (
+        each for each in shortened if abs(each - middle) <= (high / 8 - low / 8) and each < high
+    )
     return next(near, low)
 
 

@@ -13,6 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, LogLocator, MaxNLocator, NullLocator
 
+from metaopt.parameters import rounded
 from metaopt.reporting.findings import Findings
 from metaopt.validation.curves import Estimate
 
@@ -102,7 +103,7 @@ def quality_by_budget(figure: Figure, findings: Findings) -> None:
     axes = _quality_curves(figure, findings, findings.budget_curves)
     axes.axvline(findings.validation.budget, color="#555555", linestyle=":")
     axes.set_xticks([point.budget for point in findings.budget_curves[0]])
-    axes.xaxis.set_major_formatter(lambda budget, _: EngFormatter(sep="")(float(f"{budget:.3g}")))
+    axes.xaxis.set_major_formatter(lambda budget, _: EngFormatter(sep="")(rounded(budget)))
     axes.set_xlabel(f"budget ({findings.validation.cost})")
 
 

@@ -20,7 +20,7 @@ from metaopt.machine.table import INSTRUCTIONS, Definition, Operand, Trait
 from metaopt.machine.variation import Alphabet
 from metaopt.native.blocks import Float64s
 from metaopt.operator_file import Operator, catalogue_operators
-from metaopt.parameters import Space, Values, checked
+from metaopt.parameters import Space, Values, checked, rounded
 from metaopt.problems import tally
 from metaopt.problems.noise import NOISY_SAMPLES
 from metaopt.problems.own_problems import PROBES
@@ -258,7 +258,7 @@ class Solver(ABC):
     def budget_for(self, seconds: float, cost: str) -> int:
         """The budget of a run that takes so much nominal time, to three digits."""
         amount = seconds * _MANY / self.nominal_seconds(Budget(_MANY, cost))
-        return max(round(float(f"{amount:.3g}")), 1)
+        return max(round(rounded(amount)), 1)
 
     @property
     def least_budget(self) -> float:
