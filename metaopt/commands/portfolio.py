@@ -77,7 +77,7 @@ def solve_by_favourites(
 
 def shortfall(run: Run, trial: Trial) -> tuple[bool, float]:
     """Lower is better."""
-    return run.best is None, (run.best or 0) * (-1 if trial.instance.maximise else 1)
+    return run.best is None, (run.best or 0) * -trial.instance.sign
 
 
 def _joined(parts: list[Any], trial: Trial) -> Run:

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 
 from metaopt import catalogue
 from metaopt.core.arrays import in_order
+from metaopt.core.direction import sign_for
 from metaopt.core.kind import Kernels, Kind
 from metaopt.core.state import Features, Member, Problem
 from metaopt.errors import InputError
@@ -66,6 +67,10 @@ class Instance:
         for name in wanted:
             table.fill(names.index(name), lambda: self.model.feature(name))  # noqa: B023
         return table
+
+    @property
+    def sign(self) -> int:
+        return sign_for(self.maximise)
 
     @property
     def fingerprints(self) -> set[int]:

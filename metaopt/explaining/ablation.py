@@ -50,7 +50,7 @@ def ablate(race: Race, candidate: Candidate) -> Ablation:
     trials = race.pool.take(SAMPLES * race.runs)
     contestants = [candidate, *variants.values()]
     values = race.evaluator.score(contestants, trials, race.budget, race.seed)["value"]
-    losses = (values[0] - values[1:]) * (1 if trials[0].instance.maximise else -1)
+    losses = (values[0] - values[1:]) * trials[0].instance.sign
     found = [
         Contribution(part, float(loss.mean()) + 0, standard_error(loss))
         for part, loss in zip(variants, losses, strict=True)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from metaopt.core.arrays import in_order, ranks
+from metaopt.core.direction import objective_of
 from metaopt.core.moves import forget_history, member_fitness, update_history
 from metaopt.core.reals import decode_reals
 from metaopt.core.state import GIVEN, NO_FALLBACK, UNLIMITED, Features
@@ -237,11 +238,8 @@ def run_whole(operator: Any, model: Any, evaluations: int, seed: int) -> tuple[A
     if binding and model.functions.delta:  # deltas gather rounding
         return solution, model.functions.objective(solution.astype(np.int64), model.data)
     total = decode_reals(np.array([total])).item() if binding else total
-    value, divisor = (
-        total if getattr(model, "maximise", True) else 0 - total,
-        getattr(model, "divisor", 1),
-    )
-    return solution, value if divisor == 1 else value / divisor
+    maximise, divisor = getattr(model, "maximise", True), getattr(model, "divisor", 1)
+    return solution, objective_of(total, maximise, divisor)
 
 
 @cache

@@ -17,7 +17,7 @@ def check_delta(instance: UserInstance) -> None:
     """Along a walk that mostly climbs, since good solutions may hold cases of their own."""
     functions, data, form, *_ = instance.recipe
     assert functions.delta
-    rng, sign = np.random.default_rng(0), 1 if instance.maximise else -1
+    rng, sign = np.random.default_rng(0), instance.sign
     (solution,), scorer = form.random_solutions(rng, 1), Scorer(functions.objective, data)
     value, kept = scorer.evaluate(solution.copy()), first_state(functions, solution, data)
     states, moves = [kept] * bool(functions.state), 0

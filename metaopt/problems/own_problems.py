@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from metaopt.core.direction import sign_for
 from metaopt.core.state import NO_FALLBACK
 from metaopt.errors import InputError
 from metaopt.problems.callers import violation_of
@@ -50,7 +51,7 @@ def typical_loss(own: Any, solution: Any, small_move: Any, sweeps: int = 3) -> f
     solutions, mostly show the size of the objective's penalties. `small_move(position)` gives a
     move's numbers, the entries that it writes from that position on, and the numbers that undo it.
     """
-    (*_, delta, state, update), data, sign = own.functions, own.data, 1 if own.maximise else -1
+    (*_, delta, state, update), data, sign = own.functions, own.data, sign_for(own.maximise)
     arrays = [solution, *([state_of(own.functions, solution, data).copy()] if state else [])]
     for _ in range(sweeps):
         losses = []
@@ -86,7 +87,7 @@ def typical_violation(constraints: Any, data: Any, solutions: Any) -> float:
 
 def problem_fields(own: Any, solutions: Any, values: Any) -> dict[str, Any]:
     """`own` has `functions`, `data`, `neighbours` and `maximise`. `values` are the `solutions`'."""
-    size, sign = len(solutions[0]), 1 if own.maximise else -1
+    size, sign = len(solutions[0]), sign_for(own.maximise)
     fields = {"size": size, "fallback": NO_FALLBACK, "sign": sign}
     fields |= {"neighbour_starts": own.neighbours[0], "neighbours": own.neighbours[1]}
     if not (constraints := own.functions.constraints):

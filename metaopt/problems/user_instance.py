@@ -144,10 +144,7 @@ class UserInstance(Instance):
         return noise.seeded(self.recipe.functions.objective, self.fingerprint, *keys)
 
     def rescored(self, solution: Any, seen: float) -> float:
-        sign, samples = (
-            1 if self.maximise else -1,
-            noise.NOISY_SAMPLES if self.recipe.is_noisy else 1,
-        )
+        sign, samples = self.sign, noise.NOISY_SAMPLES if self.recipe.is_noisy else 1
         scorer = Scorer(self.recipe.functions.objective, self.recipe.data)
         value = sign * fmean(scorer.evaluate(solution.astype(np.int64)) for _ in range(samples))
         if not (

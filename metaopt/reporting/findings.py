@@ -67,13 +67,13 @@ class Findings:
 
     @property
     def runner_up(self) -> Entry | None:
-        sign = 1 if self.validation.maximised else -1
+        sign = self.validation.sign
         baselines = self.validation.entries[1 : len(self.budget_curves)]
         return max(baselines, key=lambda entry: sign * entry.mean, default=None)
 
     def leads(self) -> list[tuple[str, list[float]]]:
         """The operator's lead on each test instance over each strongest baseline but itself."""
-        validation, sign = self.validation, 1 if self.validation.maximised else -1
+        validation, sign = self.validation, self.validation.sign
         own, *others = validation.entries
         values = {entry.name: entry.values for entry in reversed(others)}
         first = self.runner_up.name if self.is_baseline and self.runner_up else validation.baseline

@@ -24,7 +24,7 @@ class Table(NamedTuple):
 
 def _lead(found: Comparison, validation: Validation) -> list[float]:
     """The 95% interval, signed so that positive favours the operator."""
-    return sorted((end if validation.maximised else -end) + 0 for end in found.interval)
+    return sorted(validation.sign * end + 0 for end in found.interval)
 
 
 def _verdict_row(panel: str, found: Comparison, validation: Validation) -> list[Any]:

@@ -53,7 +53,7 @@ ByBudget = Mapping[int, Float64s]  # a matrix of operators by instances for each
 
 
 def shortfalls(values: ByBudget, instances: Sequence[Instance]) -> ByBudget:
-    sign = 1 if instances[0].maximise else -1
+    sign = instances[0].sign
     gains = sign * np.array(list(values.values()))
     optima = sign * np.array([each.optimum for each in instances], float)
     return dict(zip(values, np.fmax(gains.max(axis=(0, 1)), optima) - gains, strict=True))
@@ -92,7 +92,7 @@ def leads(race: Race, candidates: Sequence[Candidate], baseline: Candidate) -> l
         min(max(int(race.affordable / (2 * len(candidates) + 2)), _FEWEST_RUNS), _MOST_RUNS)
     )
     found = race.evaluator.score([baseline, *candidates], trials, race.budget, race.seed)
-    leads = (found["value"][1:] - found["value"][0]) * (1 if trials[0].instance.maximise else -1)
+    leads = (found["value"][1:] - found["value"][0]) * trials[0].instance.sign
     _, instance = np.unique([each.instance.fingerprint for each in trials], return_inverse=True)
     runs = np.bincount(instance)
     return [estimate(np.bincount(instance, lead) / runs, race.seed) for lead in leads]

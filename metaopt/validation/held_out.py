@@ -135,7 +135,7 @@ class HeldOutTest:
 
     def _verdict(self, baseline: Candidate, test: statistics.PairedTest) -> str:
         """A significant test counts only if the ranks and the means all point the same way."""
-        direction = 1 if self.instances[0].maximise else -1
+        direction = self.instances[0].sign
         leads = [self._lead(baseline).mean(), direction * self._value_lead(baseline).mean()]
         leads = leads[:1] if self._ends_at_solutions else leads
         if test.p_value >= statistics.ALPHA or min(test.effect_size * lead for lead in leads) < 0:
@@ -235,7 +235,7 @@ class HeldOutTest:
 
     def _entry(self, name: str, values: Float64s, candidate: Candidate | None = None) -> Entry:
         optima = np.array([each.optimum or np.nan for each in self.instances], float)
-        shortfall = (optima - values) * (100 if self.instances[0].maximise else -100)
+        shortfall = (optima - values) * (100 * self.instances[0].sign)
         gap = None if np.isnan(optima).any() else float((shortfall / np.abs(optima)).mean())
         entry = partial(Entry, name, mean=float(values.mean()), gap=gap, values=values.tolist())
         if candidate is None:

@@ -4,6 +4,8 @@ from dataclasses import asdict, dataclass, field, replace
 from itertools import takewhile
 from typing import Any, Self
 
+from metaopt.core.direction import sign_for
+
 BETTER, NO_DIFFERENCE, WORSE = "better", "no difference", "worse"
 AHEAD, LEVEL, BEHIND = "ahead", "level", "behind"
 
@@ -78,6 +80,10 @@ class Validation(Comparison):
     evolution: Comparison | None = field(default=None, kw_only=True)
     # By multiples of the budget: "ahead", "level" or "behind", against the strongest baseline.
     longer_runs: dict[str, str] = field(default_factory=dict, kw_only=True)
+
+    @property
+    def sign(self) -> int:
+        return sign_for(self.maximised)
 
     @property
     def holds_up_to(self) -> int:

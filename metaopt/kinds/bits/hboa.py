@@ -151,7 +151,7 @@ def _solve(solver: Hboa, values: Values, trial: Trial, budget: Budget, seed: int
     member = KIND.new_member(family, instance.problem, frozenset())
     goal = math.inf
     if instance.optimum is not None:
-        goal = instance.optimum * instance.divisor * (1 if instance.maximise else -1)
+        goal = instance.optimum * instance.divisor * instance.sign
     search = Strings(
         problem=instance.problem,
         member=member,

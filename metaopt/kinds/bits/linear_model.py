@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from metaopt.core.arrays import grouped, ranks, squashed
+from metaopt.core.direction import sign_for
 from metaopt.errors import InputError
 
 LARGEST_SUM = 2**61
@@ -65,10 +66,8 @@ class BinaryProgram:
         if not self.size or len(set(self.names)) != self.size:
             raise InputError("a program needs at least one variable, and a different name for each")
         costs, (self.divisor,) = _whole(costs, np.zeros(len(costs), np.int64), 1)
-        self.cost, self.offset = (
-            (1 - 2 * self.maximise) * costs[:-1],
-            (1 - 2 * self.maximise) * costs[-1],
-        )
+        costs = -sign_for(self.maximise) * costs
+        self.cost, self.offset = costs[:-1], costs[-1]
         self.scale = float(np.abs(self.cost[self.cost != 0]).mean()) if self.cost.any() else 1.0
         is_one = hasattr(constraints, "A") or (
             isinstance(constraints, tuple)

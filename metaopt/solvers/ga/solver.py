@@ -12,6 +12,7 @@ import numpy as np
 
 from metaopt.core import prices
 from metaopt.core.clock import Stopwatch
+from metaopt.core.direction import objective_of
 from metaopt.core.family import Instance
 from metaopt.core.kind import Kind
 from metaopt.core.reals import decode_reals, encode_reals
@@ -162,7 +163,7 @@ class GeneticAlgorithm(Solver):
             for at in np.flatnonzero(batch.excesses):
                 totals[at] = self._decoded(np.array([instances[at].problem.fallback_total])).item()
             magnitudes = divisors * [instance.magnitude for instance in instances]
-            signs = [1 if instance.maximise else -1 for instance in instances]
+            signs = [instance.sign for instance in instances]
             outcomes["value"][rows] = signs * totals / divisors
             outcomes["quality"][rows] = (totals - batch.excesses) / magnitudes
             outcomes["evaluations"][rows] = batch.children + batch.looks
@@ -294,8 +295,7 @@ def _times(space: Workspace, stopwatch: Stopwatch) -> list[list[float]]:
 
 
 def objective(instance: Instance, total: float) -> float:
-    value = total if instance.maximise else 0 - total
-    return value if instance.divisor == 1 else value / instance.divisor
+    return objective_of(total, instance.maximise, instance.divisor)
 
 
 def reaches_optimum(instance: Instance, best: float | None) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from metaopt.core import prices
 from metaopt.core.arrays import grouped, ranks, squashed
+from metaopt.core.direction import sign_for
 from metaopt.core.family import (
     MAX_ENTRIES,
     Instance,
@@ -276,7 +277,7 @@ def build_qubo(entries: Entries, maximise: bool) -> Instance:
     """x'Qx for a symmetric Q, given by one triangle or in full."""
     size, first, second, value, _ = entries
     terms = value * (1 if _mirrored(entries).any() else 1 + (first != second))
-    terms *= 1 if maximise else -1
+    terms *= sign_for(maximise)
     return _build(
         _fingerprint(entries), Quadratic(size, first, second, terms), maximise, entries.divisor
     )
