@@ -1,19 +1,22 @@
 """What `train` and `tune` share: how long they search, and the way from a champion to a verdict."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar
 
 from optuna.trial import FrozenTrial
 
-from metaopt.commands.job import Job
-from metaopt.commands.recording import Recorded, write_findings
+from metaopt.commands.job import Job, Options, prepare
+from metaopt.commands.planning import check_calls, measure_slowness, planned
+from metaopt.commands.recording import Recorded, command_line, for_folder, recording, write_findings
 from metaopt.errors import counted
 from metaopt.experiments.evaluation import EVOLVED, Candidate
 from metaopt.experiments.race import Race
 from metaopt.explaining.pseudocode import pseudocode
+from metaopt.files import GivenPath
 from metaopt.operator_file import LISTING_NAME, Operator, format_fingerprint, format_operator
-from metaopt.parameters import belonging, defaults
+from metaopt.parameters import Space, Values, belonging, defaults
 from metaopt.problems import tally
 from metaopt.problems.splits import Pool, Split
 from metaopt.reporting.findings import History, Search
@@ -60,6 +63,49 @@ class Length(NamedTuple):
     def asked(self) -> dict[str, Any]:
         asked = {f"{self.unit}s": self.steps, "time": self.seconds}
         return asked | ({"max evaluations": self.calls} if self.calls else {})
+
+
+class Invocation(NamedTuple):
+    """How a user called `train` or `tune`."""
+
+    verb: str
+    problem_class: Any
+    out: GivenPath | None
+    length: Length
+    options: Options
+    more: Sequence[str] = ()  # the verb's own words in the command line
+
+    def job(self, extra: Space, operator: Operator | None = None) -> Job:
+        job = prepare(self.problem_class, self.options, operator, extra)
+        return for_folder(job, self.out, self.options)
+
+    def command(self, job: Job) -> str:
+        return command_line([self.verb], self.problem_class, self.options, job, self.more)
+
+    def in_folder(
+        self,
+        kind: type[Result],
+        job: Job,
+        design: Callable[[Job, Folder], Result],
+        asked: Values,
+        notes: Values,
+        *,
+        keep_journal: bool = False,
+    ) -> Result:
+        """The result that the folder holds, or else that of `design` for the job as planned.
+
+        `asked` and `notes` are the verb's own; see `recording`.
+        """
+        length = self.length
+        check_calls(job, length.calls)
+        slowness = measure_slowness(job, length.seconds)
+        asked, notes = {**asked, **length.asked}, {"command": self.command(job), **notes}
+        with recording(self.out, job, asked, notes) as folder:
+            if folder.result is not None:
+                return kind.stored_in(folder)
+            result = design(planned(job, length.seconds, slowness), folder)
+            folder.finish(result.to_json(), keep_journal=keep_journal)
+        return result
 
 
 def outer_settings(job: Job) -> dict[str, Any]:

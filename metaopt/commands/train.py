@@ -6,10 +6,9 @@ from typing import Any, Unpack
 
 from optuna.trial import FrozenTrial, create_trial
 
-from metaopt.commands.designing import Design, Designer, Length, outer_settings
-from metaopt.commands.job import Options, prepare
-from metaopt.commands.planning import check_calls, measure_slowness, planned, with_call_limit
-from metaopt.commands.recording import command_line, for_folder, recording
+from metaopt.commands.designing import Design, Designer, Invocation, Length, outer_settings
+from metaopt.commands.job import Job, Options
+from metaopt.commands.planning import with_call_limit
 from metaopt.files import GivenPath
 from metaopt.parameters import Parameter, Space, Values, seconds_in
 from metaopt.problems import tally
@@ -17,6 +16,7 @@ from metaopt.problems.splits import split_for_training
 from metaopt.reporting.progress import Progress
 from metaopt.training import settings as outer
 from metaopt.training.baselines import Baselines
+from metaopt.training.folder import Folder
 from metaopt.training.phases import USUAL_GENERATIONS, Phase
 from metaopt.training.study import opened_study
 from metaopt.training.trainer import Generation, Trainer
@@ -51,36 +51,27 @@ def train(
     options, calls = with_call_limit(options, max_evaluations)
     with tally.counting(calls):
         length = Length("generation", count, seconds_in(time), calls)
-        return _train_in_folder(problem_class, out, length, options)
+        return _train_in_folder(Invocation("train", problem_class, out, length, options))
 
 
-def _train_in_folder(
-    problem_class: Any, out: GivenPath | None, length: Length, options: Options
-) -> Training:
-    job = for_folder(prepare(problem_class, options, extra=outer.PARAMETERS), out, options)
+def _train_in_folder(call: Invocation) -> Training:
+    job, length = call.job(outer.PARAMETERS), call.length
     split_for_training(job.problems, job.seed, 1)  # a class that cannot be split gets no folder
-    check_calls(job, length.calls)
-    slowness, settings = measure_slowness(job, length.seconds), outer_settings(job)
-    notes = {"command": command_line(["train"], problem_class, options, job), "settings": settings}
-    with recording(out, job, {"verb": "train", **length.asked}, notes) as folder:
-        if folder.result is not None:
-            return Training.stored_in(folder)
-        job = planned(job, length.seconds, slowness)
-        split = job.split()
-        command = command_line(["train"], problem_class, options, job)
-        measure = f"mean {job.solver.measure(job.budget)}"
-        if length.steps is None and length.seconds is None:
-            length = length._replace(steps=USUAL_GENERATIONS)
+    settings = outer_settings(job)
+    if length.steps is None and length.seconds is None:
+        length = length._replace(steps=USUAL_GENERATIONS)
+
+    def design(job: Job, folder: Folder) -> Training:
+        split, measure = job.split(), f"mean {job.solver.measure(job.budget)}"
         with (
             opened_study(folder.path, "generations", split.test[0].maximise, measure) as study,
-            Progress(options.get("progress", False)) as progress,
+            Progress(call.options.get("progress", False)) as progress,
         ):
             job.evaluator.watcher = progress.count_runs
-            result = _train(
-                Designer(job, split, folder, study, command, length), settings, progress
-            )
-        folder.finish(result.to_json())
-    return result
+            designer = Designer(job, split, folder, study, call.command(job), length)
+            return _train(designer, settings, progress)
+
+    return call.in_folder(Training, job, design, {"verb": "train"}, {"settings": settings})
 
 
 def _train(designer: Designer, settings: Values, progress: Progress) -> Training:

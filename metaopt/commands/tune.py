@@ -6,10 +6,10 @@ from typing import Any, Unpack
 
 from optuna.trial import TrialState
 
-from metaopt.commands.designing import Design, Designer, Length, outer_settings
-from metaopt.commands.job import Job, Options, prepare
-from metaopt.commands.planning import check_calls, measure_slowness, planned, with_call_limit
-from metaopt.commands.recording import command_line, for_folder, operator_digest, recording
+from metaopt.commands.designing import Design, Designer, Invocation, Length, outer_settings
+from metaopt.commands.job import Job, Options
+from metaopt.commands.planning import with_call_limit
+from metaopt.commands.recording import operator_digest
 from metaopt.errors import InputError
 from metaopt.experiments.evaluation import Candidate
 from metaopt.files import GivenPath
@@ -20,6 +20,7 @@ from metaopt.problems.splits import Pool, Split, distinct, split_for_training
 from metaopt.reporting.progress import Progress
 from metaopt.training import settings as outer_loop
 from metaopt.training.baselines import Baselines
+from metaopt.training.folder import Folder
 from metaopt.training.outer_space import OuterSpace
 from metaopt.training.phases import Phase, Timetable
 from metaopt.training.study import opened_study
@@ -71,19 +72,14 @@ def tune(
     options, calls = with_call_limit(options, max_evaluations)
     with tally.counting(calls):
         length = Length("trial", count, seconds_in(time), calls)
-        return _tune_in_folder(problem_class, out, length, own, outer, options)
+        more = ["--outer"] if outer else ["--operator", own.name] if own else []
+        call = Invocation("tune", problem_class, out, length, options, more)
+        return _tune_in_folder(call, own, outer)
 
 
-def _tune_in_folder(
-    problem_class: Any,
-    out: GivenPath | None,
-    length: Length,
-    own: Operator | None,
-    outer: bool,
-    options: Options,
-) -> Tuning:
+def _tune_in_folder(call: Invocation, own: Operator | None, outer: bool) -> Tuning:
     extra = outer_loop.PARAMETERS if outer else (outer_loop.EXPERT_START, outer_loop.EFFORT)
-    job = for_folder(prepare(problem_class, options, own, extra), out, options)
+    job = call.job(extra, own)
     given = job.candidate(own) if own else None
     if given and _operator_space(job, [given], []).is_empty:
         raise InputError("every parameter is set, so there is nothing to tune")
@@ -93,23 +89,14 @@ def _tune_in_folder(
         split_for_training(job.problems, job.seed, 1),
         seen if job.problems.instances else frozenset(),
     )
-    check_calls(job, length.calls)
-    more = ["--outer"] if outer else ["--operator", own.name] if own else []
-    slowness = measure_slowness(job, length.seconds)
-    operators = {"operator": operator_digest(own)} if own else {}
-    asked = {"verb": "tune --outer" if outer else "tune", "operators": operators, **length.asked}
-    notes = {"command": command_line(["tune"], problem_class, options, job, more)}
-    with recording(out, job, asked, notes) as folder:
-        if folder.result is not None:
-            return Tuning.stored_in(folder)
-        job = planned(job, length.seconds, slowness)
-        split, left_out = _unseen(job.split(), seen)
-        command = command_line(["tune"], problem_class, options, job, more)
+
+    def design(job: Job, folder: Folder) -> Tuning:
+        (split, left_out), command = _unseen(job.split(), seen), call.command(job)
         with (
             opened_study(folder.path, "trials", True, _QUALITY) as study,
-            Progress(options.get("progress", False)) as progress,
+            Progress(call.options.get("progress", False)) as progress,
         ):
-            designer = Designer(job, split, folder, study, command, length, seen, left_out)
+            designer = Designer(job, split, folder, study, command, call.length, seen, left_out)
             timetable, job.evaluator.watcher = designer.timetable, progress.count_runs
             with job.evaluator.searching():
                 progress.stage("Tuning baselines")
@@ -122,11 +109,14 @@ def _tune_in_folder(
                 champion = finish(search.leaders, split.validation)
             own_key = champion.key(designer.race.space)
             others = (each for each in search.leaders if each.key(designer.race.space) != own_key)
-            result = designer.conclude(
+            return designer.conclude(
                 Tuning, champion, baselines.panel, progress, None, next(others, None), **figures
             )
-        folder.finish(result.to_json(), keep_journal=True)  # so that trials can be added
-    return result
+
+    operators = {"operator": operator_digest(own)} if own else {}
+    asked = {"verb": "tune --outer" if outer else "tune", "operators": operators}
+    # The journal is kept so that trials can be added.
+    return call.in_folder(Tuning, job, design, asked, {}, keep_journal=True)
 
 
 def _unseen(split: Split, seen: frozenset[int]) -> tuple[Split, int]:
