@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from metaopt.classification.rules import Classifier, Rule, Vote
-from metaopt.errors import InputError, located
+from metaopt.errors import InputError, locating
 from metaopt.models import Answers, write_model
 from metaopt.problems.columns import Column, Reading, number_text, read_again
 from metaopt.problems.conditions import Condition
@@ -133,8 +133,6 @@ def _loaded(content: dict[str, Any]) -> TableClassifier:
 
 
 def apply_model(content: dict[str, Any], source: Path, inputs: Document) -> Answers:
-    try:
+    with locating(source):
         model = _loaded(content)
-    except InputError as error:
-        raise located(source, None, str(error)) from None
     return model.answers(inputs)

@@ -9,7 +9,7 @@ from numpy.random import Generator
 
 from metaopt.machine.program import REGISTERS, Line, Program, inserted, without
 from metaopt.machine.table import INSTRUCTIONS, LITERALS, WRITES, Definition, Operand, Trait
-from metaopt.parameters import rounded as rounded
+from metaopt.parameters import rounded
 
 Item = TypeVar("Item")
 _COUNTS = (1, 2, 2, 3, 4, 6, 8, 16)

@@ -65,13 +65,12 @@ def _target_machine(level: int = 1) -> Any:
 
 
 def _quick_passes() -> Any:
-    """These few do as well as -O1 here, in half its time."""
+    """These few do as well as -O1 here, in half its time. NewGVN is no gain, and can abort."""
     passes = llvm.create_new_module_pass_manager()
     passes.add_always_inliner_pass()
     passes.add_global_dead_code_eliminate_pass()
     passes.add_sroa_pass()
     passes.add_simplify_cfg_pass()
-    passes.add_new_gvn_pass()
     passes.add_instruction_combine_pass()
     passes.add_simplify_cfg_pass()
     return passes

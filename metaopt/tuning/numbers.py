@@ -11,8 +11,8 @@ from metaopt.experiments.evaluation import Candidate
 from metaopt.experiments.race import TASK_SECONDS, Race
 from metaopt.machine.program import Program, with_operands
 from metaopt.machine.table import LITERALS, Operand, Trait
-from metaopt.machine.variation import one_of, rounded
-from metaopt.parameters import Parameter
+from metaopt.machine.variation import one_of
+from metaopt.parameters import Parameter, rounded
 from metaopt.tuning.tuner import free_parameters
 
 _FIRST_SPREAD = 0.45  # of the logarithm of each number

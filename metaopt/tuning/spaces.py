@@ -8,7 +8,7 @@ from optuna import Trial
 from optuna.distributions import CategoricalDistribution, FloatDistribution, IntDistribution
 
 from metaopt.experiments.evaluation import Candidate
-from metaopt.parameters import Parameter, Space, Values
+from metaopt.parameters import Parameter, Space, Values, rounded
 
 Distribution = CategoricalDistribution | FloatDistribution | IntDistribution
 OPERATOR = "operator"
@@ -40,7 +40,7 @@ def suggest(
         if name in by_name and by_name[name].is_active(values):
             value = _suggested(trial, prefix + name, distribution(by_name[name], known))
             is_drawn = isinstance(value, float) and all(value != each.get(name) for each in known)
-            values[name] = float(f"{value:.{_DIGITS}g}") if is_drawn else value
+            values[name] = rounded(value, _DIGITS) if is_drawn else value
     return values
 
 

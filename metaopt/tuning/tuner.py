@@ -1,9 +1,10 @@
 """Candidates from fixed programs, and changes to their parameters and constants."""
 
 import math
+from functools import partial
 from typing import Any
 
-from metaopt.errors import InputError, located
+from metaopt.errors import located, locating
 from metaopt.experiments.evaluation import Candidate
 from metaopt.experiments.race import Race
 from metaopt.files import line_of_key
@@ -18,10 +19,8 @@ def bound_candidate(solver: Solver, operator: Operator, settings: Values) -> Can
     solver.check(operator)
     own: dict[str, Any] = {}
     for name, value in operator.parameters.items():
-        try:
+        with locating(operator.source, partial(line_of_key, operator.header, name)):
             own |= checked(solver.parameters + solver.tolerated, {name: value})
-        except InputError as error:
-            raise located(operator.source, line_of_key(operator.header, name), str(error)) from None
     for name in defaults(operator.constants).keys() & defaults(solver.parameters).keys():
         line = line_of_key(operator.header, name)
         raise located(operator.source, line, f"{name} is a parameter, so not a constant")

@@ -1,6 +1,6 @@
 """The instructions, inputs and constants that a problem's programs are made of."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -81,6 +81,11 @@ def instructions_on(
         and (each.usual or not only_usual)
         and not (" " in name or name.startswith(special))
     )
+
+
+def instructions_named(by_type: Mapping[str, str]) -> tuple[str, ...]:
+    """From each type's names without their prefix, such as {"float": "add sub"}."""
+    return tuple(f"{stack}_{name}" for stack, names in by_type.items() for name in names.split())
 
 
 class Heap:

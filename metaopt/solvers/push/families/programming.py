@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from metaopt.core.family import Family, Instance
+from metaopt.solvers.push.language import instructions_named
 from metaopt.solvers.push.tasks import Cases, Column
 
 _FACTORIAL_INSTRUCTIONS = {
@@ -36,12 +37,11 @@ def _distinct(draw: Callable[[], str], count: int, first: list[str]) -> list[str
 
 
 def factorial(rng: np.random.Generator) -> Iterator[Instance]:
-    groups = _FACTORIAL_INSTRUCTIONS.items()
     cases = Cases(
         (Column("in", "integer"),),
         (Column("out", "integer"),),
         [(n, math.factorial(n)) for n in range(1, 11)],
-        instructions=tuple(f"{stack}_{name}" for stack, names in groups for name in names.split()),
+        instructions=instructions_named(_FACTORIAL_INSTRUCTIONS),
         constants=(("integer", (0, 1)),),
         penalty=1e9,
         preloaded=True,

@@ -29,7 +29,7 @@ from metaopt.solvers.push.judges.known_cases import (
     entry_for,
     signature_of,
 )
-from metaopt.solvers.push.language import Heap, Language
+from metaopt.solvers.push.language import Heap, Language, instructions_named
 from metaopt.solvers.push.setup import Setup
 from metaopt.solvers.push.tasks import Keypad
 from metaopt.solvers.push.words import BOOLEAN, EMPTY_LIST, EXEC, FLOAT, points_of
@@ -155,7 +155,7 @@ def prepare(keypad: Keypad, only_usual: bool, heap: Heap) -> Setup:
     groups = dict(_USUAL if only_usual else _PUBLISHED)
     if only_usual and keypad.flags is None:
         del groups["boolean"], groups["exec"]
-    names = [f"{stack}_{name}" for stack, names in groups.items() for name in names.split()]
+    names = instructions_named(groups)
     constants = ((FLOAT, tuple(map(float, range(11)))),)
     language = Language((*names, "tag_exec", "tagged"), (), (), constants, tuple(pressed))
     barriers = sorted(tag - 1 if tag else _LAST_TAG for tag in keypad.tags.values())

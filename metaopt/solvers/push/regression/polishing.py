@@ -8,6 +8,7 @@ import numpy as np
 
 from metaopt.native.blocks import Float64s
 from metaopt.native.linking import run_kernel
+from metaopt.parameters import rounded
 from metaopt.solvers.push.bench import Bench
 from metaopt.solvers.push.execution import Execution, list_all
 from metaopt.solvers.push.judges.cases import CaseTask
@@ -130,5 +131,5 @@ def polished(bench: Bench, program: str, most_terms: int) -> Term:
     terms = _pruned(fitter, _with_best_constants(fitter, terms))
     *weights, constant = fitter.fit(terms)[0]
     constant *= abs(constant) > _EXACT * np.abs(fitter.columns([])[1]).mean()
-    rounded = [float(f"{each:.{_KEPT_DIGITS}g}") for each in (*weights, constant)]
-    return weighted_sum(terms, rounded[:-1], rounded[-1])
+    *weights, constant = [rounded(each, _KEPT_DIGITS) for each in (*weights, constant)]
+    return weighted_sum(terms, weights, constant)
