@@ -24,11 +24,12 @@ OPERATORS = {
     "trained-random-trail": ("random-trail", "ant", 30_000, 40),
 }
 SEED, RUNS = 7, 300
-GROUPS = {
+PUSH_GROUPS = {
     "tags": "tagging_rate tagged_rate entry_share entry_calls tag_limit tag_matching",
     "alternation": "alternation_rate alignment_deviation",
     "selection": "population growth survival selection tournament_size sample_rate",
 }
+MOSES_GROUPS = {"selection": "exemplars exemplar_choice temperature revisit_penalty dominance"}
 
 
 def spent(name, operator, runs=RUNS, budget=None, **settings):
@@ -66,19 +67,18 @@ def benchmarks():
 def resets():
     """By `validate`, so at the budgets that it was trained for, on unseen instances."""
     for name, (home, *_) in OPERATORS.items():
-        if (operator := load_operator(name)).solver == "push":
-            row = {"class": home}
-            for label, group in GROUPS.items():
-                kept = {
-                    key: one for key, one in operator.parameters.items() if key not in group.split()
-                }
-                reset = replace(operator, name="reset", parameters=kept)
-                found = metaopt.validate(
-                    operator, home, against=[reset], seed=SEED, settings={"effort": 0.2}
-                )
-                row["trained"] = f"{found.mean:,.0f}"
-                row[f"{label} reset"] = f"{found.baseline_mean:,.0f}, p = {found.p_value:.1g}"
-            yield row
+        operator, row = load_operator(name), {"class": home}
+        for label, group in (PUSH_GROUPS if operator.solver == "push" else MOSES_GROUPS).items():
+            kept = {
+                key: one for key, one in operator.parameters.items() if key not in group.split()
+            }
+            reset = replace(operator, name="reset", parameters=kept)
+            found = metaopt.validate(
+                operator, home, against=[reset], seed=SEED, settings={"effort": 0.2}
+            )
+            row["trained"] = f"{found.mean:,.0f}"
+            row[f"{label} reset"] = f"{found.baseline_mean:,.0f}, p = {found.p_value:.1g}"
+        yield row
 
 
 def alternation():

@@ -40,3 +40,12 @@ def test_a_run_on_permutations_is_logged_for_iohanalyzer(tmp_path):
     (run,) = metaopt.solve("qap", "random-swap", ioh_log=tmp_path / "log", **options).runs
     (data,) = (tmp_path / "log").rglob("*.dat")
     assert float(data.read_text().split()[-1]) == run.best
+
+
+def test_a_flow_shops_first_sequence_is_cut_short_by_the_time():
+    def first_run(**limit):
+        return metaopt.solve("flowshop", settings={"size": 1500}, runs=1, **limit).runs[0]
+
+    whole, cut = first_run(budget=1), first_run(time="100us")
+    assert sorted(cut.solution.split()) == sorted(whole.solution.split())
+    assert cut.best > whole.best

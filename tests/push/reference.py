@@ -57,7 +57,7 @@ def spell(code):
         return code
     kind, value = code
     if kind == "string":
-        return json.dumps(value)
+        return json.dumps(value, ensure_ascii=False)
     if kind in ELEMENTS:
         members = " ".join(spell(Literal(ELEMENTS[kind], each)) for each in value)
         return f"[{members}]" if value or kind == "vector_integer" else f"empty_{kind}"
@@ -109,6 +109,26 @@ def replaced_first(items, old, new):
     return like(items, [new if place == at else x for place, x in enumerate(items)])
 
 
+def or_zero(function, *arguments):
+    try:
+        return float(function(*arguments))
+    except ValueError:
+        return 0.0
+
+
+def power(base, exponent):
+    if base in (0, 1):
+        return base
+    if exponent > 40 and abs(base) >= 2:
+        return -1e14 if base < 0 and exponent % 2 else 1e14
+    if exponent < (0 if isinstance(base, int) else -40):
+        return 0
+    try:
+        return max(min(or_zero(math.pow, base, exponent), 1e14), -1e14)
+    except OverflowError:
+        return -1e14 if base < 0 and exponent % 2 else 1e14
+
+
 def rules():
     """By name: the types taken, deepest first, and a function that gives (type, value) pairs."""
     table = {}
@@ -146,7 +166,15 @@ def rules():
     rule("float_frominteger", "integer", "float", float)
     for name in ("sin", "cos", "tan"):
         rule(f"float_{name}", "float", "float", getattr(math, name))
-    rule("float_sqrt", "float", "float", lambda a: math.sqrt(need(a >= 0, a)))
+    functions = {"sqrt": math.sqrt, "square": lambda a: a * a, "floor": math.floor}
+    functions |= {"ceiling": math.ceil, "arcsin": math.asin, "arccos": math.acos}
+    functions |= {"arctan": math.atan, "log10": lambda a: math.log10(a) if a else -1e99}
+    functions |= {"log2": lambda a: math.log(a) / math.log(2) if a else -1e99}
+    for name, function in functions.items():
+        rule(f"float_{name}", "float", "float", lambda a, f=function: or_zero(f, a))
+    for t, cast in ("integer", int), ("float", float):
+        rule(f"{t}_negate", t, t, lambda a: -a)
+        rule(f"{t}_pow", f"{t} {t}", t, lambda a, b, cast=cast: cast(power(a, b)))
     rule("float_abssqrt", "float", "float", lambda a: math.sqrt(abs(a)))
     rule("float_safediv", "float float", "float", lambda a, b: a / b if b else 1.0)
     rule("boolean_not", "boolean", "boolean", lambda a: not a)
@@ -295,7 +323,7 @@ def rules():
         return cast(need(re.fullmatch(pattern, text, re.ASCII), text))
 
     def java_integer(text):
-        return need(-(2**31) <= (number := parsed(r"[-+]?\d+", int, text)) < 2**31, number)
+        return need(-(2**63) <= (number := parsed(r"[-+]?\d+", int, text)) < 2**63, number)
 
     decimal = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
     rule("integer_fromstring", "string", "integer", java_integer)

@@ -17,6 +17,7 @@ for _group in (
     "text",
     "printing",
     "tags",
+    "mathematics",
 ):
     import_module(f"{__name__}.{_group}")
 

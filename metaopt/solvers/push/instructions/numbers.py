@@ -140,7 +140,7 @@ def tangent(value: int) -> int:
 
 @instruction("float_sqrt", "f", "f")
 def root(value: int) -> int:
-    return REFUSED if real_from(value) < 0 else tidied(math.sqrt(real_from(value)))
+    return tidied(math.sqrt(max(real_from(value), 0.0)))
 
 
 @instruction("float_abssqrt", "f", "f", usual=False)

@@ -27,7 +27,7 @@ from metaopt.solvers.push.walk import Kind
 from metaopt.solvers.push.words import REFUSED, STRING, length_of, truth
 
 _PLUS, _MINUS, _POINT, _E, _CAPITAL_E = map(ord, "+-.eE")
-_JAVA_INTEGERS = 1 << 31
+_LARGEST_LONG = (1 << 63) - 1
 _MOST_POWER = 300
 
 
@@ -47,7 +47,8 @@ def _integer_in(m: Machine, text: int) -> int:
     for index in range(sign, length_of(text)):
         if not is_ascii_digit(member(m, text, index)):
             return REFUSED
-        number = clamped(10 * number + member(m, text, index) - ZERO)
+        digit = member(m, text, index) - ZERO
+        number = 10 * number + digit if number <= (_LARGEST_LONG - digit) // 10 else _LARGEST_LONG
     if length_of(text) == sign:
         return REFUSED
     return -number if member(m, text, 0) == _MINUS else number
@@ -55,15 +56,16 @@ def _integer_in(m: Machine, text: int) -> int:
 
 @instruction("integer_fromstring", "s", "i")
 def parse_integer(m: Machine, text: int) -> int:
-    """Only what fits in 32 bits."""
+    """Only what fits in 64 bits."""
     number = _integer_in(m, text)
-    return number if -_JAVA_INTEGERS <= number < _JAVA_INTEGERS else REFUSED
+    return clamped(number) if -_LARGEST_LONG < number < _LARGEST_LONG else REFUSED
 
 
 @instruction("integer_fromdigits", "s", "i", usual=False)
 def parse_digits(m: Machine, text: int) -> int:
     """Of any size, but without a plus."""
-    return REFUSED if _char_at(m, text, 0) == _PLUS else _integer_in(m, text)
+    number = REFUSED if _char_at(m, text, 0) == _PLUS else _integer_in(m, text)
+    return REFUSED if number == REFUSED else clamped(number)
 
 
 @instruction("float_fromstring", "s", "f", usual=False)
