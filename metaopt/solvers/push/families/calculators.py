@@ -102,15 +102,15 @@ def calculator(
     return repeat(instance)
 
 
-def random_calculator(rng: np.random.Generator, size: int, entry: int) -> Instance:
-    """Some digits, one operation and `=`, in any places. The display follows the last number."""
+def random_calculator(rng: np.random.Generator, size: int, operations: int, entry: int) -> Instance:
+    """Some digits, operations and `=`, in any places. The display follows the last number."""
     digits = "".join(sorted(rng.choice(list(_DIGITS[1:]), size, replace=False)))
-    sign = str(rng.choice(list(_SIGNS)))
-    places = rng.permutation(len(_LAYOUT))[: size + 2].tolist()
-    tags = {key: _SPACING * at for key, at in zip(digits + sign + "=", places, strict=True)}
+    signs = (2 * _SIGNS)[rng.integers(len(_SIGNS)) :][:operations]
+    places = rng.permutation(len(_LAYOUT))[: size + operations + 1].tolist()
+    tags = {key: _SPACING * at for key, at in zip(digits + signs + "=", places, strict=True)}
     numbers = [keys for length in range(1, entry + 1) for keys in _all(*[digits] * length)]
     operands = digits[: -(-size // entry)]  # as in the source, most cases then only enter a number
-    return keypad(tags, numbers + _all(operands, sign, operands, "="))
+    return keypad(tags, numbers + _all(operands, signs, operands, "="))
 
 
 FAMILIES = [
@@ -134,6 +134,7 @@ FAMILIES = [
             endless(random_calculator),
             options=(
                 Parameter("size", 2, "digit keys", limits=(1, 9)),
+                Parameter("operations", 1, "keys such as +", limits=(1, len(_SIGNS))),
                 Parameter("entry", 1, "most digits of a number that is entered", limits=(1, 3)),
             ),
             solvers=("push",),
