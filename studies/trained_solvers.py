@@ -19,7 +19,7 @@ from metaopt.operator_file import load_operator
 OPERATORS = {
     "trained-random-algebra": ("mixed-algebra", "malcev-a1", 100_000, 40),
     "trained-random-circuit": ("mixed-circuit", "multiplier-3", 1_000_000, 6),
-    "trained-random-calculator": ("mixed-calculator", "calculator", 500_000, 4),
+    "trained-random-calculator": ("mixed-calculator", "calculator", 500_000, 20),
     "trained-random-formula": ("mixed-formula", "mux-11", 50_000, 40),
     "trained-random-trail": ("random-trail", "ant", 30_000, 40),
 }
